@@ -1,0 +1,77 @@
+"""A built graph: the Keras model, and the spec's own view of it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import keras
+
+from specc.spec import InputSpec, LayerSpec, Shape
+
+
+@dataclass(frozen=True)
+class Step:
+    """An input or a layer as the spec has it. A Lambda is one step, however many operations it became."""
+
+    path: str  # `fire_2.left` inside a block
+    kind: str  # `Input`, a layer class, `Lambda`, an application, `code.Name` or a shared model's name
+    spec: LayerSpec | InputSpec
+    sources: tuple[str, ...]  # the paths of the steps that feed it
+    outputs: tuple[Any, ...]  # Keras tensors
+    layers: tuple[keras.Layer, ...] = ()  # those that hold its weights; for a shared model, that model
+    blocks: tuple[tuple[str, str], ...] = ()  # (path, block name) of each block around it, outermost first
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        """One for each output, with the batch axis."""
+        return tuple(tuple(output.shape) for output in self.outputs)
+
+
+@dataclass(frozen=True)
+class Network:
+    """`model` takes one tensor or a list, and gives one tensor or a dict by `keras_name` of the outputs."""
+
+    model: keras.Model
+    inputs: Mapping[str, Any]  # Keras tensors by the spec's names, in its order
+    outputs: Mapping[str, Any]
+    steps: tuple[Step, ...] = ()
+    shared: Mapping[str, "Network"] = field(default_factory=dict)  # every shared model, nested ones too
+
+    def all_steps(self) -> Iterator[Step]:
+        """The model's steps, then each shared model's, once."""
+        yield from self.steps
+        for network in self.shared.values():
+            yield from network.steps
+
+    def pack_inputs(self, inputs: Mapping[str, Any]) -> Any:
+        """Arrays or tensors by name, as `model` takes them."""
+        ordered = [inputs[name] for name in self.inputs]
+        return ordered[0] if len(ordered) == 1 else ordered
+
+    def pack(
+        self, inputs: Mapping[str, Any], targets: Mapping[str, Any], weights: Mapping[str, Any]
+    ) -> tuple[Any, ...]:
+        """One batch of tensors by name, as `train_step` and `test_step` take it."""
+        # Keras wants a target for every loss, even one that reads none, and weights for all outputs or none.
+        ones = keras.ops.ones(keras.ops.shape(next(iter(inputs.values())))[:1], dtype="float32")
+        batch = (self.pack_inputs(inputs), self._pack_outputs(targets, ones))
+        return (*batch, self._pack_outputs(weights, ones)) if weights else batch
+
+    def unpack_outputs(self, result: Any) -> dict[str, Any]:
+        """What `model` gave, by the spec's output names."""
+        if len(self.outputs) == 1:
+            return dict.fromkeys(self.outputs, result)
+        return {name: result[keras_name(name)] for name in self.outputs}
+
+    def _pack_outputs(self, values: Mapping[str, Any], default: Any) -> Any:
+        packed = {keras_name(name): values.get(name, default) for name in self.outputs}
+        return packed if len(packed) > 1 else next(iter(packed.values()))
+
+
+def keras_name(name: str) -> str:
+    """`name` in the letters that TensorFlow allows in a scope: `espèce` becomes `espece`."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    spelt = re.sub(r"[^\x00-\x7f]", lambda letter: f"u{ord(letter[0]):04x}", plain)
+    return re.sub(r"^(?![A-Za-z0-9])", "x", re.sub(r"[^\w.-]", "_", spelt))
