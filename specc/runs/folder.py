@@ -14,6 +14,11 @@ from specc.runs.locks import is_held
 from specc.runs.record import FORMAT, Record
 
 RECORD = "run.json"
+OWN_FILES = (
+    "spec.yaml", RECORD, "data.json", "history.csv", "metrics.json", "checkpoints/settings.json", "model.keras",
+    "model.yaml", "weights.h5", "model.json", "model.onnx", "model.tflite", "saved_model", "report.html",
+    "error.log", ".lock", ".reserve",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,10 @@ class Run:
     def settings_file(self) -> Path:
         """The settings that the checkpoints were made with, whatever has since been done to spec.yaml."""
         return self.checkpoints / "settings.json"
+
+    @property
+    def error_file(self) -> Path:
+        return self.folder / "error.log"
 
     @property
     def lock_file(self) -> Path:

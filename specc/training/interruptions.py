@@ -1,0 +1,47 @@
+"""Ctrl-C and SIGTERM, held back while there is work that a moment's wait would save."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_ECHO_SECONDS = 1.0  # a wrapper such as `make` or `timeout` passes on the signal that we also got ourselves
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        super().__init__(signal.Signals(number).name)
+        self.exit_status = 128 + number
+
+
+class Interruptions:
+    def __init__(self) -> None:
+        self.deferring = False  # whoever sets this calls `raise_if_received` soon
+        self.received: int | None = None
+        self._received_at = 0.0
+
+    def raise_if_received(self) -> None:
+        if self.received is not None:
+            raise Interrupted(self.received)
+
+    def receive(self, number: int, frame: object = None) -> None:
+        insisting = self.received is not None
+        if insisting and time.monotonic() - self._received_at < _ECHO_SECONDS:
+            return
+        self.received, self._received_at = number, time.monotonic()
+        if insisting or not self.deferring:
+            self.raise_if_received()
+
+
+@contextmanager
+def catching_signals() -> Iterator[Interruptions]:
+    interruptions = Interruptions()
+    can_catch = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if can_catch else ()
+    before = {number: signal.signal(number, interruptions.receive) for number in numbers}
+    try:
+        yield interruptions
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
