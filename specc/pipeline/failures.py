@@ -11,13 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from specc.diagnostics import Diagnostic, Position, SpeccError, printable
+from specc.diagnostics.foreign import first_sentence
 from specc.pipeline.resuming import resume_command
 from specc.runs import Run, write_text
 from specc.runs.record import now
 
 _RESERVE_BYTES = 256 * 1024  # given back to a full disk, so that the failure can be recorded
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_LONGEST_MESSAGE = 400
 
 
 @contextmanager
@@ -76,16 +76,16 @@ def _diagnose(failure: Exception, code: Sequence[Path]) -> Diagnostic:
         return Diagnostic("disk-full", f"the disk takes no more: {full[0]}", None, "free some space on it")
     if isinstance(failure, MemoryError) or kind == "ResourceExhaustedError":
         advice = "lower `train.batch_size`, shrink the model or its inputs, or free memory on the machine"
-        return Diagnostic("out-of-memory", f"out of memory: {_gist(text)}".removesuffix(": "), None, advice)
+        return Diagnostic("out-of-memory", f"out of memory: {first_sentence(failure)}", None, advice)
     if position := _line_of_code(failure, code):
         return Diagnostic(
-            "code-failed", f"{kind}: {_gist(text)}", position, "fix this line of the --code file"
+            "code-failed", f"{kind}: {first_sentence(failure)}", position, "fix this line of the --code file"
         )
     if isinstance(failure, OSError):
         position = Position(str(failure.filename)) if failure.filename else None
         return Diagnostic("file", failure.strerror or text, position, "check the path and its permissions")
     advice = "if the message does not point at the spec or the data, try `--set train.plan=fit`"
-    return Diagnostic("training-failed", f"{kind}: {_gist(text)}", None, advice)
+    return Diagnostic("training-failed", f"{kind}: {first_sentence(failure)}", None, advice)
 
 
 def _line_of_code(failure: Exception, code: Sequence[Path]) -> Position | None:
@@ -98,12 +98,3 @@ def _line_of_code(failure: Exception, code: Sequence[Path]) -> Position | None:
             indent = len(line) - len(line.lstrip())
             return Position(str(path), int(number), indent + 1, len(line) - indent, line)
     return None
-
-
-def _gist(text: str) -> str:
-    """The cause alone, from a message that Keras or TensorFlow has wrapped in frames and arguments."""
-    if bold := re.findall(r"\x1b\[1m(.*?)\x1b\[0m", text, re.DOTALL):
-        text = bold[-1]
-    elif text.startswith(("Graph execution error", "in user code")):
-        text = text.split("[[")[0].strip().rpartition("\n\n")[2]
-    return " ".join(text.split())[:_LONGEST_MESSAGE]

@@ -56,7 +56,7 @@ def check_settings(run: Run, spec: Spec) -> None:
     before, after = read_json(run.settings_file), settings_of(spec)
     refused = [change for change in changes(before, after) if not _is_allowed(change)]
     advice = (
-        "a resumed run may change only its epochs, EarlyStopping's patience, `export` and where its data are; "
+        "a resumed run may change only its epochs, EarlyStopping's patience, `export` and its data's place; "
         f"to train on from its weights with other settings, start a new run with `weights: {run.folder}`"
     )
     refuse("changed-spec", refused, Position(str(run.spec)), advice)

@@ -30,8 +30,10 @@ def conduct(
     check_exports(spec)
     check_paths(spec)
     cluster = distribution.join(spec, threads=resumed.record().threads if resumed else request.threads)
+    if cluster.record["workers"] > 1:
+        interruptions.on_any_worker = cluster.any
     quiet = request.quiet or not cluster.is_chief
-    with cluster.scope(), ExitStack() as held:
+    with ExitStack() as held:
         if resumed:
             if cluster.is_chief:
                 held.enter_context(writing(resumed))
@@ -47,7 +49,7 @@ def conduct(
             held.enter_context(recording_the_end(run, request.code, request.quiet))
             if resumed:
                 _reopen(run, request, spec)
-        if not quiet:
+        if run and not quiet:
             announce(job.warnings)
             print(printable(_opening_line(job, run, saved)), file=sys.stderr)
         outcome = Training(task, run, interruptions, saved).complete(quiet=quiet, pruner=pruner)
@@ -98,11 +100,11 @@ def _reopen(run: Run, request: Request, spec: Spec) -> None:
     resuming.note_settings(run)
 
 
-def _opening_line(job: Job, run: Run | None, saved: Checkpoint | None) -> str:
+def _opening_line(job: Job, run: Run, saved: Checkpoint | None) -> str:
     data = job.dataset
     splits = {"training": data.train, "validation": data.validation, "test": data.test}
     rows = ", ".join(f"{split.rows:,} {name}" for name, split in splits.items() if split)
-    line = f"{run.folder if run else job.spec.name}: {job.network.model.count_params():,} parameters; {rows} rows"
+    line = f"{run.folder}: {job.network.model.count_params():,} parameters; {rows} rows"
     if saved is None:
         return line
     place = (

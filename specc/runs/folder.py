@@ -15,9 +15,9 @@ from specc.runs.record import FORMAT, Record
 
 RECORD = "run.json"
 OWN_FILES = (
-    "spec.yaml", RECORD, "data.json", "history.csv", "metrics.json", "checkpoints/settings.json", "model.keras",
-    "model.yaml", "weights.h5", "model.json", "model.onnx", "model.tflite", "saved_model", "report.html",
-    "error.log", ".lock", ".reserve",
+    "spec.yaml", RECORD, "data.json", "history.csv", "metrics.json", "checkpoints/settings.json",
+    "model.keras", "model.yaml", "weights.h5", "model.json", "model.onnx", "model.tflite", "saved_model",
+    "report.html", "error.log", ".lock", ".reserve",
 )  # fmt: skip
 
 

@@ -68,7 +68,8 @@ class Checkpointing(Pausing):
 
     def on_test_begin(self, logs: Logs | None = None) -> None:
         self._validation_began = time.monotonic()
-        if self._validation_seconds >= _LONG_VALIDATION and not self.model.stop_training:
+        alone = self._interruptions.on_any_worker is None
+        if alone and self._validation_seconds >= _LONG_VALIDATION and not self.model.stop_training:
             steady = set(map(id, [*self.model.weights, *self.model.optimizer.variables]))
             self._before_validation = read([it for it in self._variables if id(it) not in steady])
             self._interruptions.deferring = False
@@ -88,7 +89,7 @@ class Checkpointing(Pausing):
 
     def _offer(self, place: Place, due: bool) -> None:
         self._interruptions.deferring = True  # until now, as while compiling, there was nothing to lose
-        interrupted = self._interruptions.received is not None
+        interrupted = self._interruptions.poll()
         if due or interrupted:
             self._pace.timed(lambda: self._save(place, read(self._variables)))
         if interrupted:

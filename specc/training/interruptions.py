@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _ECHO_SECONDS = 1.0  # a wrapper such as `make` or `timeout` passes on the signal that we also got ourselves
@@ -11,7 +11,7 @@ _ECHO_SECONDS = 1.0  # a wrapper such as `make` or `timeout` passes on the signa
 
 class Interrupted(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
-        super().__init__(signal.Signals(number).name)
+        super().__init__(number)
         self.exit_status = 128 + number
 
 
@@ -19,7 +19,18 @@ class Interruptions:
     def __init__(self) -> None:
         self.deferring = False  # whoever sets this calls `raise_if_received` soon
         self.received: int | None = None
+        self.on_any_worker: Callable[[bool], bool] | None = None  # where several workers train together
         self._received_at = 0.0
+
+    def poll(self) -> bool:
+        """Whether a signal has come. Workers all ask at the same steps, and so all stop at the same one."""
+        received = self.received is not None
+        if self.on_any_worker is None:
+            return received
+        agreed = self.on_any_worker(received)
+        if agreed and not received:
+            self.received = signal.SIGTERM
+        return agreed
 
     def raise_if_received(self) -> None:
         if self.received is not None:
