@@ -1,5 +1,6 @@
 """Positions, messages and their output formats."""
 
+from specc.diagnostics.foreign import first_sentence
 from specc.diagnostics.records import Collector, Diagnostic, Position, SpeccError, error
 from specc.diagnostics.suggestions import did_you_mean, listing, suggest
 from specc.diagnostics.text import announce, printable, render
@@ -12,6 +13,7 @@ __all__ = [
     "announce",
     "did_you_mean",
     "error",
+    "first_sentence",
     "listing",
     "printable",
     "render",

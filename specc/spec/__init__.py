@@ -1,5 +1,7 @@
 """From the text of a spec to a resolved `Spec`."""
 
+from specc.spec.loading import bind, load, loads
+from specc.spec.nodes import Pending
 from specc.spec.records import (
     DataFacts,
     DataSpec,
@@ -16,6 +18,7 @@ from specc.spec.records import (
     TensorFacts,
     TrainSpec,
 )
+from specc.spec.writing import document, dump, to_yaml
 
 __all__ = [
     "DataFacts",
@@ -25,6 +28,7 @@ __all__ = [
     "Kind",
     "LayerSpec",
     "Objective",
+    "Pending",
     "Phase",
     "Reference",
     "Shape",
@@ -32,4 +36,10 @@ __all__ = [
     "SplitSpec",
     "TensorFacts",
     "TrainSpec",
+    "bind",
+    "document",
+    "dump",
+    "load",
+    "loads",
+    "to_yaml",
 ]

@@ -63,10 +63,24 @@ class LayerSpec(Placed):
 
     name: str
     kind: Kind
-    sources: Sources | None = None  # `from`; None takes the layer before
+    sources: Sources | None = None  # `from`, or the layer before; None for a Lambda that reads neither
     trainable: bool | None = None
     call: Mapping[str, Any] = field(default_factory=dict)
     body: "Graph | None" = None  # a block's layers, with its params filled in
+
+    @property
+    def incoming(self) -> tuple[Reference, ...]:
+        """`sources`, as one flat sequence."""
+        groups = self.sources.values() if isinstance(self.sources, Mapping) else [self.sources or ()]
+        return tuple(each for group in groups for each in (group if isinstance(group, tuple) else [group]))
+
+    @property
+    def mentioned(self) -> tuple[Reference, ...]:
+        """The earlier layers that a Lambda's expression names."""
+        expression = self.kind.arguments.get("expr") if self.kind.name == "Lambda" else None
+        own = {"x", *self.kind.arguments.get("weights", ())} if expression else ()
+        names = expression.names.items() if expression else ()
+        return tuple(Reference(name, position) for name, position in names if name not in own)
 
 
 @dataclass(frozen=True)
