@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +41,14 @@ def note_settings(run: Run) -> None:
 
 def settings_of(spec: Spec) -> dict[str, Any]:
     """As JSON would give them back, and without the paths: the data's fingerprint stands for those."""
-    return json.loads(json.dumps(document(spec), default=lambda path: "(a path)"))
+    nowhere = replace(spec.tree, paths=dict.fromkeys(spec.tree.paths, Path.cwd() / "PATH"))
+    text = json.dumps(document(replace(spec, tree=nowhere)))
+    settings = json.loads(text)
+    # A param that has been filled in everywhere matters only through the settings that it went into.
+    settings["params"] = {
+        name: value for name, value in settings.get("params", {}).items() if f"${name}" in text
+    }
+    return settings
 
 
 def check_code_given(run: Run, code: Sequence[Path], overrides: Sequence[str]) -> None:

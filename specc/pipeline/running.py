@@ -15,7 +15,7 @@ from specc.pipeline.finishing import Result, finish
 from specc.pipeline.training import Request
 from specc.runs import Record, Run, check_vacant, numbered_folder, write_json, write_text, writing
 from specc.runs.record import git_commit, installed_versions
-from specc.spec import Spec, dump
+from specc.spec import Spec, dump, load
 from specc.training import checkpoints, distribution
 from specc.training.checkpoints import Checkpoint
 from specc.training.file_callbacks import check_paths
@@ -53,6 +53,13 @@ def conduct(
             announce(job.warnings)
             print(printable(_opening_line(job, run, saved)), file=sys.stderr)
         outcome = Training(task, run, interruptions, saved).complete(quiet=quiet, pruner=pruner)
+        if (
+            saved
+            and outcome.stopped_by == "EarlyStopping"
+            and len(outcome.history) == saved.epoch
+            and not quiet
+        ):
+            announce([_stopped_for_good(saved.epoch)])
         return finish(job, outcome, run, quiet)
 
 
@@ -86,7 +93,8 @@ def _prepare_again(request: Request, spec: Spec, run: Run) -> tuple[Job, Checkpo
     announce(damage)
     resuming.check_place(run, spec, saved)
     # The checkpoint has taken the place of the starting weights, whose file may be gone.
-    job = prepare(replace(spec, weights=None) if saved else spec, Code(request.code), fitted=run.fitted())
+    unstarted = load(run.folder, [*request.overrides, "weights=null"]) if saved and spec.weights else spec
+    job = prepare(unstarted, Code(request.code), fitted=run.fitted())
     resuming.check_data(run, spec, job.dataset.fingerprint)
     warnings: list[Diagnostic] = [*resuming.drift(run, request.code, distribution.threads())]
     return replace(job, warnings=(*job.warnings, *warnings)), saved
@@ -98,6 +106,12 @@ def _reopen(run: Run, request: Request, spec: Spec) -> None:
     if request.overrides:
         write_text(run.spec, dump(spec, run.folder))
     resuming.note_settings(run)
+
+
+def _stopped_for_good(epoch: int) -> Diagnostic:
+    message = f"EarlyStopping ended this run at epoch {epoch}, and would do so with more epochs too"
+    advice = "to go on, raise its patience: `--set callbacks.EarlyStopping.patience=N`"
+    return Diagnostic("stopped-early", message, None, advice, "note")
 
 
 def _opening_line(job: Job, run: Run, saved: Checkpoint | None) -> str:
