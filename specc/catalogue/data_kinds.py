@@ -4,6 +4,7 @@ from specc.catalogue import value_types as t
 from specc.catalogue.entries import Argument, Entry
 
 _FIELDS = t.one_or_list(t.FIELD)
+_VALUE = t.typed("text or a number", "string", "number", "integer", format="name")
 _KERAS_SETS = (
     "mnist", "fashion_mnist", "cifar10", "cifar100", "imdb", "reuters", "boston_housing", "california_housing",
 )  # fmt: skip
@@ -18,11 +19,10 @@ _SOURCES = [
             "header": Argument(t.BOOLEAN),
             "delimiter": Argument(t.TEXT),
             "decimal": Argument(t.choice(".", ",")),
-            "missing": Argument(
-                t.one_or_list(t.typed("text or a number", "string", "number", "integer", format="name"))
-            ),
+            "missing": Argument(t.one_or_list(_VALUE)),
             "encoding": Argument(t.TEXT),
             "skip": Argument(t.NATURAL),
+            "quoted": Argument(t.BOOLEAN, default=True),
             "sheet": Argument(t.typed("a sheet's name or number", "string", "integer")),
         },
         "path",
@@ -44,7 +44,13 @@ _SOURCES = [
     Entry(
         "keras",
         "One of Keras's data sets, with its own test split.",
-        {"name": Argument(t.choice(*_KERAS_SETS), True)},
+        {
+            "name": Argument(t.choice(*_KERAS_SETS), True),
+            "num_words": Argument(t.COUNT),
+            "skip_top": Argument(t.NATURAL),
+            "maxlen": Argument(t.COUNT),
+            "label_mode": Argument(t.choice("fine", "coarse")),
+        },
         "name",
     ),
     Entry(
@@ -71,11 +77,14 @@ _ENCODERS = [
             "fields": Argument(_FIELDS),
             "except": Argument(_FIELDS),
             "categorical": Argument(_FIELDS),
+            "standardize": Argument(t.BOOLEAN, default=True),
             "then": Argument(t.EXPRESSION),
         },
         "fields",
     ),
-    _encoder("array", "The field as it is.", reshape=t.list_of(t.INTEGER), standardize=t.BOOLEAN),
+    _encoder(
+        "array", "The field as it is.", reshape=t.list_of(t.INTEGER), length=t.COUNT, standardize=t.BOOLEAN
+    ),
     _encoder(
         "image",
         "Pixels of 0 to 255, from an array or a file.",
@@ -96,10 +105,21 @@ _ENCODERS = [
         split=t.choice("whitespace", "character", None),
         ngrams=t.one_or_list(t.COUNT),
     ),
-    _encoder("id", "A category as an integer for Embedding; 0 is unseen."),
-    _encoder("class", "One class per row.", one_hot=t.BOOLEAN),
-    _encoder("labels", "Any number of classes per row."),
-    _encoder("number", "A number to predict.", standardize=t.BOOLEAN),
+    _encoder("id", "A category as an integer for Embedding; 0 is unseen.", tokens=t.COUNT),
+    _encoder(
+        "class",
+        "One class per row.",
+        one_hot=t.BOOLEAN,
+        classes=t.list_of(_VALUE, minItems=2),
+        drop_gaps=t.BOOLEAN,
+    ),
+    _encoder(
+        "labels",
+        "Any number of classes per row: a field that lists them, or a 0/1 field for each.",
+        field=_FIELDS,
+        separator=t.typed("text", "string", minLength=1),
+    ),
+    _encoder("number", "A number to predict.", standardize=t.BOOLEAN, drop_gaps=t.BOOLEAN),
 ]
 
 _BY = {"by": Argument(t.FIELD, required=True)}
@@ -111,7 +131,12 @@ _SAMPLERS = [
     Entry(
         "windows",
         "Each input is the last `length` rows, and each target the row `horizon` later.",
-        {"length": Argument(t.COUNT, required=True), "horizon": Argument(t.NATURAL, default=1)},
+        {
+            "length": Argument(t.COUNT, required=True),
+            "horizon": Argument(t.NATURAL, default=1),
+            "stride": Argument(t.COUNT, default=1),
+            "by": Argument(t.FIELD),
+        },
         "length",
     ),
 ]

@@ -1,0 +1,1 @@
+"""Sources: files, or Python, to named fields."""
