@@ -57,11 +57,14 @@ def load_weights(twin: Twin, path: Path, version: int = 3) -> None:
         parts = _parts(twin.graph, twin) if version < 3 else ()
         values = {part: _regated(twin.layers[part], twin.layers[part].get_weights()) for part in parts}
     for part, arrays in values.items():  # only now that all of them fit
-        live = twin.layers[part]
-        live.set_weights(arrays)
-        for inner in live._flatten_layers():
-            if isinstance(inner, keras.layers.Normalization):
-                inner.finalize_state()
+        assign(twin.layers[part], arrays)
+
+
+def assign(layer: keras.Layer, arrays: list[np.ndarray]) -> None:
+    layer.set_weights(arrays)
+    for inner in layer._flatten_layers():
+        if isinstance(inner, keras.layers.Normalization):
+            inner.finalize_state()  # it computes with copies of its weights
 
 
 def _load_by_keras(twin: Twin, path: Path) -> None:

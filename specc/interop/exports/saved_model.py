@@ -1,0 +1,53 @@
+"""A SavedModel for TensorFlow Serving: raw fields in, answers in the data's own terms out."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import keras
+import tensorflow as tf
+
+from specc.compiler import Network
+from specc.interop.exports.probes import converting, plain_names, probe_with
+
+if TYPE_CHECKING:
+    from specc.data import Codec
+
+Endpoint = tuple[Callable[[dict[str, Any]], dict[str, Any]], Mapping[str, tf.TensorSpec]]
+
+
+def write_saved_model(network: Network, codec: "Codec", path: Path) -> None:
+    fields, with_bytes = codec.signature(), codec.signature(image_bytes=True)
+    names = plain_names(fields)
+
+    def serve(raw: dict[str, Any]) -> dict[str, Any]:
+        encoded = codec.encode({field: raw[name] for field, name in names.items()})
+        answers = codec.decode(network.unpack_outputs(network.model(network.pack_inputs(encoded))))
+        return {name: answers[column] for column, name in plain_names(answers).items()}
+
+    def endpoint(specs: Mapping[str, tf.TensorSpec]) -> Endpoint:
+        return serve, {names[f]: tf.TensorSpec(spec.shape, spec.dtype, names[f]) for f, spec in specs.items()}
+
+    endpoints = {"serve": endpoint(fields)} | (
+        {"serve_bytes": endpoint(with_bytes)} if with_bytes != fields else {}
+    )
+    example = {
+        names[field]: tf.constant(value, fields[field].dtype) for field, value in codec.example().items()
+    }
+    with converting("a SavedModel"):
+        expected = probe_with(lambda: serve(example), [], network.model)
+        save_endpoints(network.model, endpoints, path, codec.resources)
+        loaded = tf.saved_model.load(str(path))
+        expected.check(loaded.signatures["serving_default"](**example), "SavedModel")
+
+
+def save_endpoints(
+    model: keras.Model, endpoints: Mapping[str, Endpoint], path: Path, resources: Any = ()
+) -> None:
+    """The first endpoint is also the default signature."""
+    archive = keras.export.ExportArchive()
+    for resource in (model, *resources):
+        archive.track(resource)
+    for name, (function, specs) in endpoints.items():
+        archive.add_endpoint(name, function, input_signature=[dict(specs)])
+    archive.write_out(str(path), verbose=False)
