@@ -34,7 +34,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(_strict(value), indent=2, ensure_ascii=False) + "\n")
+    write_text(path, json.dumps(without_nan(value), indent=2, ensure_ascii=False) + "\n")
 
 
 def append_text(path: Path, text: str) -> None:
@@ -62,10 +62,10 @@ def _flush_to_disk(path: Path) -> None:
             os.fsync(file.fileno())
 
 
-def _strict(value: Any) -> Any:
+def without_nan(value: Any) -> Any:
     """`value` with null for NaN and infinity, which JSON does not have."""
     if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
+        return {key: without_nan(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
+        return [without_nan(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
