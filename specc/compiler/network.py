@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,14 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Ports:
+    """The Keras tensors that enter and leave a block, by the names that the block gives them."""
+
+    inputs: Mapping[str, Any]
+    outputs: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Network:
     """`model` takes one tensor or a list, and gives one tensor or a dict by `keras_name` of the outputs."""
 
@@ -38,6 +46,8 @@ class Network:
     outputs: Mapping[str, Any]
     steps: tuple[Step, ...] = ()
     shared: Mapping[str, "Network"] = field(default_factory=dict)  # every shared model, nested ones too
+    blocks: Mapping[str, "Ports"] = field(default_factory=dict)  # each use of a block, by its path
+    pretrained: tuple[Callable[[], None], ...] = ()  # each fetches and loads an application's weights
 
     def all_steps(self) -> Iterator[Step]:
         """The model's steps, then each shared model's, once."""
@@ -56,6 +66,7 @@ class Network:
         """One batch of tensors by name, as `train_step` and `test_step` take it."""
         # Keras wants a target for every loss, even one that reads none, and weights for all outputs or none.
         ones = keras.ops.ones(keras.ops.shape(next(iter(inputs.values())))[:1], dtype="float32")
+        targets = {name: aligned(target, self.outputs[name]) for name, target in targets.items()}
         batch = (self.pack_inputs(inputs), self._pack_outputs(targets, ones))
         return (*batch, self._pack_outputs(weights, ones)) if weights else batch
 
@@ -66,8 +77,29 @@ class Network:
         return {name: result[keras_name(name)] for name in self.outputs}
 
     def _pack_outputs(self, values: Mapping[str, Any], default: Any) -> Any:
-        packed = {keras_name(name): values.get(name, default) for name in self.outputs}
-        return packed if len(packed) > 1 else next(iter(packed.values()))
+        return by_keras_name({name: values.get(name, default) for name in self.outputs})
+
+
+def aligned(target: Any, output: Any) -> Any:
+    """`(N,)` against `(N, 1)` would broadcast to `(N, N)`."""
+    if len(target.shape) == len(output.shape) + 1 and target.shape[-1] == 1:
+        return keras.ops.squeeze(target, -1)
+    if len(target.shape) == len(output.shape) - 1 and output.shape[-1] == 1:
+        return keras.ops.expand_dims(target, -1)
+    return target
+
+
+def by_keras_name(values: Mapping[str, Any]) -> Any:
+    """One value for each output, in the structure of a model's outputs."""
+    packed = {keras_name(name): value for name, value in values.items()}
+    return packed if len(packed) > 1 else next(iter(packed.values()))
+
+
+def model_of(inputs: Mapping[str, Any], outputs: Mapping[str, Any], name: str) -> keras.Model:
+    listed = list(inputs.values())
+    return keras.Model(
+        listed if len(listed) > 1 else listed[0], by_keras_name(outputs), name=keras_name(name)
+    )
 
 
 def keras_name(name: str) -> str:

@@ -78,11 +78,16 @@ def _call(name: str, operands: list[Any], keywords: dict[str, Any], functions: M
             raise OverflowError("the result is too large")
         return result
     if name not in functions:
-        raise error("expression", f"`{name}` cannot be used on these values here", None, _CHOICES)
+        raise error("expression", f"`{name}` cannot be used here", None, _WHERE.get(name, _ARITHMETIC_ONLY))
     return functions[name](*operands, **keywords)
 
 
-_CHOICES = "`$(...)` works on numbers, with operators and functions such as `maximum`, `floor` and `sqrt`"
+_ARITHMETIC_ONLY = "here there are only numbers, operators, and functions such as `maximum` and `floor`"
+_WHERE = {
+    **dict.fromkeys(["normal", "uniform"], "sample in a Lambda layer, in `then` or in a synthetic field"),
+    **dict.fromkeys(["mask", "unmasked"], "only a Lambda layer sees masks; a loss heeds them by itself"),
+    "integers": "it makes synthetic fields only",
+}
 
 
 def _describe(value: Any) -> str:

@@ -29,7 +29,7 @@ REARRANGING = frozenset(
     zeros_like ones_like full_like arange eye linspace
     """.split()  # noqa: SIM905
 )
-OWN = frozenset({"shape", "normal", "uniform", "mask", "unmasked"})
+OWN = frozenset({"shape", "normal", "uniform", "integers", "mask", "unmasked"})
 
 FUNCTIONS = ELEMENTWISE | ALONG_AXIS | REARRANGING | OWN
 

@@ -16,7 +16,11 @@ def read_objectives(
 ) -> dict[str, Objective]:
     problems = kinds.problems
     loss = tree.get("loss")
-    is_one_loss = loss is None or any(_names_a_loss(key, node) for key, node in loss.entries.items())
+    is_one_loss = (
+        loss is None
+        or not loss.entries
+        or any(_names_a_loss(key, node) for key, node in loss.entries.items())
+    )
     losses = dict.fromkeys(outputs, loss) if is_one_loss else _by_output(loss, outputs, problems)
     if loss and not is_one_loss and loss.entries.keys() < set(outputs):
         for name in (name for name in outputs if name not in loss.entries):

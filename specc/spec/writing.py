@@ -54,7 +54,7 @@ def to_yaml(settings: Any) -> str:
     """YAML as a person would write it: what fits on a line stays on it."""
     root = _Dumper(None).represent_data(settings)
     _choose_styles(root, 0)
-    return yaml.serialize(root, _Dumper, allow_unicode=True, width=10**6)
+    return yaml.serialize(root, Dumper=_Dumper, allow_unicode=True, width=10**6)
 
 
 def _leaf_writer(spec: Spec, spell: Callable[[Path], str]) -> Callable[[Node], Any]:
