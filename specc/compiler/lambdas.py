@@ -104,7 +104,7 @@ class Lowering:
             shape = tuple(weight.get("shape", ()))
             default = Kind("GlorotUniform" if len(shape) > 1 else "Zeros")
             initializer = instantiate("initializer", weight.get("initializer") or default, self._code)
-        one = self._named(keras.ops.sum(self._named(anchor[:1])))
+        one = self._named(keras.ops.sum(self._named(anchor[:1, ...])))
         one = self._named(keras.ops.reshape(self._named(keras.ops.ones_like(one, dtype="float32")), (1, 1)))
         layer = keras.layers.Dense(
             math.prod(shape),
