@@ -6,7 +6,8 @@ from specc.catalogue.entries import Argument, Entry
 _FIELDS = t.one_or_list(t.FIELD)
 _VALUE = t.typed("text or a number", "string", "number", "integer", format="name")
 _KERAS_SETS = (
-    "mnist", "fashion_mnist", "cifar10", "cifar100", "imdb", "reuters", "boston_housing", "california_housing",
+    "mnist", "fashion_mnist", "cifar10", "cifar100", "imdb", "reuters", "boston_housing",
+    "california_housing",
 )  # fmt: skip
 
 _SOURCES = [

@@ -7,11 +7,13 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
+from specc.catalogue import lookup
 from specc.compiler import Network, gives_logits
 from specc.data.binding import Task, task_of
 from specc.data.encoders import Array, Columns, Encoder, Image, Labels, Text, restore_encoder
 from specc.data.encoders.base import Tensor, Tensors
 from specc.data.examples import window_shape
+from specc.data.keras_cache import imagenet_classes
 from specc.spec import Spec
 
 
@@ -22,7 +24,13 @@ class Reading:
     encoder: Encoder | None = None
     task: Task | None = None
     logits: bool = False
-    classes: Sequence[str] | None = None
+    classes: Sequence[str] | None = None  # empty where they go by their numbers
+
+    def decode(self, name: str, output: Tensor) -> dict[str, Tensor]:
+        """An output without classes. What `then` did to a target cannot be undone."""
+        if self.encoder is None or (self.encoder.then and not isinstance(self.encoder, Text)):
+            return {name: output}
+        return self.encoder.decode(name, output)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +122,7 @@ class Codec:
                 columns |= _best_classes(name, self.probabilities(name, output), reading.classes, top)
             else:
                 output = tf.sigmoid(output) if reading.logits and reading.task == "binary" else output
-                columns |= reading.encoder.decode(name, output) if reading.encoder else {name: output}
+                columns |= reading.decode(name, output)
         return {name: c[:, 0] if c.shape.rank == 2 and c.shape[1] == 1 else c for name, c in columns.items()}
 
     def probabilities(self, name: str, output: Tensor) -> Tensor:
@@ -178,9 +186,16 @@ def _reading(name: str, saved: Mapping[str, Any] | None, spec: Spec, network: Ne
     numbered = task in ("sparse", "one_hot") or (encoder is None and _ends_in_softmax(network, name))
     if classes is None and numbered and not isinstance(encoder, Text | Labels):
         classes = encoder.fields if isinstance(encoder, Columns) and len(encoder.fields) == shape[-1] else ()
+    if encoder is None and shape[-1] == 1000 and _classifies_imagenet(network):
+        classes, logits = imagenet_classes(), not _ends_in_softmax(network, name)
     if classes:
         classes = [*classes, *map(str, range(len(classes), shape[-1]))]
     return Reading(encoder, task, logits, classes)
+
+
+def _classifies_imagenet(network: Network) -> bool:
+    tops = [step.spec.kind.arguments for step in network.all_steps() if lookup("application", step.kind)]  # type: ignore[union-attr]
+    return any(top.get("include_top", True) and top.get("weights", "imagenet") == "imagenet" for top in tops)
 
 
 def _ends_in_softmax(network: Network, name: str) -> bool:

@@ -12,7 +12,7 @@ from specc.data.channels import Channel, fit_encoders, make_channels, rows_of
 from specc.data.encoded import Extent, encode_split
 from specc.data.encoders import Encoder, choose, restore_encoder
 from specc.data.examples import Examples, window_shape
-from specc.data.fields import Selection, Source
+from specc.data.fields import Selection, Source, Want
 from specc.data.reading import needs_of, needs_of_fitted, read_sources
 from specc.data.sampling import sampler_for
 from specc.data.seeds import generator
@@ -39,15 +39,31 @@ def load_dataset(
     spec: Spec, code: Code, fitted: Mapping[str, Any] | None = None, *, fetch: bool = True
 ) -> Dataset:
     """With `fitted`, a run's encoders are used as they are. Without `fetch`, nothing is downloaded."""
-    if spec.data is None:
-        raise error("no-data", "the spec has no `data`", spec.position, "add `data: {source: {table: FILE}}`")
     with tf.device("CPU"):
-        return _load(spec, spec.data, code, fitted, fetch)
+        return _load(spec, code, fitted, fetch)
 
 
-def _load(spec: Spec, data: DataSpec, code: Code, fitted: Mapping[str, Any] | None, fetch: bool) -> Dataset:
+def load_split(
+    spec: Spec, code: Code, fitted: Mapping[str, Any], name: str, also: Sequence[str] = ()
+) -> Examples | None:
+    """One split as a run's encoders give it, never augmented. The others are not encoded.
+
+    Its source has the fields in `also` too, as categories, where the data have them.
+    """
+    with tf.device("CPU"):
+        channels, parts, _ = _fit(spec, code, fitted, fetch=True, also=also)
+        return examples_of(spec, channels, parts[name], name, training=False) if name in parts else None
+
+
+def _fit(
+    spec: Spec, code: Code, fitted: Mapping[str, Any] | None, fetch: bool, also: Sequence[str] = ()
+) -> tuple[list[Channel], dict[str, Selection], list[Diagnostic]]:
+    if (data := spec.data) is None:
+        raise error("no-data", "the spec has no `data`", spec.position, "add `data: {source: {table: FILE}}`")
     feeds, encoders = restored(spec, fitted) if fitted else (reserve(binding(spec), data), None)
     needs = needs_of_fitted(encoders, data) if encoders else needs_of(feeds, data)
+    extra: dict[str, Want] = {name: "category" for name in also if name not in needs.named}
+    needs = replace(needs, named={**needs.named, **extra}, optional=needs.optional.union(extra))
     sources = read_sources(data, feeds, needs, code, spec.seed, fetch)
     feeds = settle(feeds, sources["train"])
     whole, warnings = {}, []
@@ -57,23 +73,25 @@ def _load(spec: Spec, data: DataSpec, code: Code, fitted: Mapping[str, Any] | No
     feeds = tuple(choose(feed, rows_of(feed, whole["train"])) for feed in feeds)
     parts = _split(whole, feeds, data, spec.seed)
     channels = make_channels(feeds, encoders or fit_encoders(feeds, parts["train"]), parts["train"], code)
-    splits = {name: examples_of(spec, channels, rows, name) for name, rows in parts.items()}
+    return channels, parts, warnings
+
+
+def _load(spec: Spec, code: Code, fitted: Mapping[str, Any] | None, fetch: bool) -> Dataset:
+    channels, parts, warnings = _fit(spec, code, fitted, fetch)
+    splits = {name: examples_of(spec, channels, rows, name, name == "train") for name, rows in parts.items()}
     extents = splits["train"].encoded.extents
     for split in splits.values():
         extents = [theirs | ours for ours, theirs in zip(extents, split.encoded.extents, strict=True)]
         warnings += split.encoded.warnings
     warnings += _doubts(channels, parts["train"])
     facts = facts_from(fitted) if fitted else _facts(spec, channels, extents, splits["train"].rows)
-    fingerprint = {
-        name: {"rows": len(s.selection), "fields": s.encoded.checksums} for name, s in splits.items()
-    }
     return Dataset(
         splits["train"],
         splits.get("validation"),
         splits.get("test"),
         replace(facts, sizes={**facts.sizes, "steps": _steps(spec, splits["train"].rows)}),
-        dict(fitted or _saved(channels, facts, sources["train"])),
-        fingerprint,
+        dict(fitted or _saved(channels, facts, parts["train"].source)),
+        {name: split.fingerprint for name, split in splits.items()},
         tuple(dict.fromkeys(warnings)),
         tuple(channels),
         tuple(extents),
@@ -130,8 +148,10 @@ def _split(
     return whole | split_rows(whole["train"], split, strata, series, generator(seed, "split"))
 
 
-def examples_of(spec: Spec, channels: Sequence[Channel], rows: Selection, name: str) -> Examples:
-    data, training = spec.data or DataSpec(), name == "train"
+def examples_of(
+    spec: Spec, channels: Sequence[Channel], rows: Selection, name: str, training: bool
+) -> Examples:
+    data = spec.data or DataSpec()
     sampler = sampler_for(data, rows, name, spec.seed)
     encoded = encode_split(channels, rows, data.weight, training, spec.seed)
     weights = class_weights(spec.train, channels, encoded) if training else {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -36,6 +37,10 @@ class Examples:
         return self.sampler.count
 
     @property
+    def fingerprint(self) -> dict[str, Any]:
+        return {"rows": len(self.selection), "fields": self.encoded.checksums}
+
+    @property
     def streams(self) -> bool:
         changes = self.training and any(channel.random for channel in self.channels)
         return changes or not (self.encoded.in_memory and self.sampler.plain)
@@ -59,6 +64,11 @@ class Examples:
             with tf.device("CPU"):
                 arrays = self._gather(examples, walk.epoch if self.training else 0, number)
             yield Chunk(arrays, np.where(mine, order, np.int32(-1))[skipped:])
+
+    def take(self, examples: np.ndarray) -> Arrays:
+        """These examples, as the first pass gives them."""
+        with tf.device("CPU"):
+            return self._gather(examples, 0, 0)
 
     def place(self, example: int) -> str:
         """Where an example is in the user's files."""

@@ -33,6 +33,10 @@ class Needs:
     trained_on: Mapping[str, Any] = field(default_factory=dict)  # the layout of the training table
     keep_empty_rows: bool = False  # a row of gaps is a question too, when predicting
 
+    @property
+    def mentioned(self) -> list[str]:
+        return list(dict.fromkeys([*self.named, *self.expected]))
+
     def select(self, names: Iterable[str], file: str) -> dict[str, tuple[str, Want]]:
         """For each of a source's `names` that is read: what the spec calls it, and how it is wanted."""
         names = list(names)

@@ -11,17 +11,13 @@ from typing import Any, Self
 import numpy as np
 import PIL.Image
 import tensorflow as tf
-from PIL import ImageOps
 
 from specc.data.binding import Feed
 from specc.data.encoders.base import Standardized, Tensor, Tensors, common, moments, numbers
 from specc.data.fields import Rows, Selection, Want
+from specc.data.sources.images import open_image
 from specc.data.sources.paths import shown
 from specc.diagnostics import Position, error
-
-# PIL hands some other formats to outside programs, whatever the file's name says.
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM")
-_DAMAGE = (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,18 +127,8 @@ class Image(Standardized):
         if not os.path.isfile(path):
             help = 'a name in a table is relative to the table; `path: "images/{}.png"` completes it'
             raise rows.fault(index, name, "missing-file", f"names {shown(path)}, which does not exist", help)
-        try:
-            with PIL.Image.open(path, formats=_FORMATS) as image:
-                ImageOps.exif_transpose(image, in_place=True)
-                return self._pixels(image)
-        except _DAMAGE as failure:
-            reason = (
-                "it is of no known format" if isinstance(failure, PIL.UnidentifiedImageError) else failure
-            )
-            message = f"this image cannot be read: {reason}"
-            raise error(
-                "unreadable-file", message, Position(shown(path)), "replace it, or remove it"
-            ) from None
+        with open_image(path) as image:
+            return self._pixels(image)
 
     def _pixels(self, image: PIL.Image.Image) -> np.ndarray:
         if image.mode.startswith("I"):  # 16 bits, which PIL would clip rather than scale

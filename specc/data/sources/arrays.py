@@ -20,6 +20,11 @@ ARCHIVES = (".npz", ".h5", ".hdf5", ".hdf", ".he5")
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
+def is_array(path: Path) -> bool:
+    """By its name: a .npy or IDX file."""
+    return suffix(path) in (".npy", ".idx") or "-ubyte" in path.name
+
+
 def source_of(
     stores: Mapping[str, Store], files: Mapping[str, Position], position: Position | None
 ) -> Source:

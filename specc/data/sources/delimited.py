@@ -131,7 +131,7 @@ def open_delimited(path: Path, options: Mapping[str, Any], needs: Needs, positio
                 line += len(lines)
         notes.extend(_swallowed_rows(file, line) for line in splitter.swallowed[:1])
 
-    return Grid(layout.names, fitter.sample(records), pieces, layout.header, spelt=True, notes=notes)
+    return Grid(layout.names, fitter.sample(records), pieces, layout.header, splitter.delimiter, notes)
 
 
 def _choose_splitter(
@@ -152,12 +152,17 @@ def _choose_splitter(
         widths = Counter(len(cells) for _, cells in records)
         width, count = widths.most_common(1)[0] if records else (0, 0)
         share = count / max(1, len(records))
-        found = max(names_found(records, [*names, *needs.named]), default=0)
+        found = max(names_found(records, [*names, *needs.mentioned]), default=0)
         # Spaces are in every sentence and decimal commas in many a number: they must fit nearly every row.
         regular = width > 1 and share >= (0.9 if delimiter == " " else 0.5)
         named = found * (regular or len(records) < 4 or width == 1 and share > 0.9)
+        # Without a header, the commas in one text look like columns: the run's delimiter comes first.
+        as_trained = delimiter == needs.trained_on.get("delimiter") and (
+            width > 1 or len(needs.mentioned) == 1
+        )
         score = (
             named,
+            as_trained,
             len(names) == width,
             regular,
             tabs and delimiter == "\t",

@@ -16,6 +16,10 @@ from specc.data.storage import Spool, TextSpool
 from specc.diagnostics import Diagnostic, Position, error, listing
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".eml", "")
+SPLIT_FOLDERS = {
+    "train": "train", "training": "train", "val": "validation", "valid": "validation",
+    "validation": "validation", "test": "test", "testing": "test",
+}  # fmt: skip
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -99,7 +103,7 @@ def read_folder(folder: Path, needs: Needs, position: Position | None, x: str = 
     strays += [path for path in found if path.parent == folder]
     depth = len(folder.parts)
     classes = np.array([unicodedata.normalize("NFC", path.parts[depth]) for path in examples], object)
-    if set(classes) <= {"train", "training", "val", "valid", "validation", "test", "testing"}:
+    if {name.lower() for name in set(classes)} <= SPLIT_FOLDERS.keys():
         help = f"give each as a source of its own, as in `train: {{folder: {shown(folder / classes[-1])}}}`"
         raise error(
             "split-folders", f"the sub-folders of {shown(folder)} are splits, not classes", position, help

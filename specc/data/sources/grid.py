@@ -24,7 +24,7 @@ class Grid:
     # Takes the columns to read, with whether each is numeric, and the decimal mark.
     pieces: Callable[[Mapping[str, bool], str], Iterator[Piece]]
     header: bool = True
-    spelt: bool = False  # people wrote the numbers, so the decimal mark is theirs
+    delimiter: str | None = None  # where there is one, people wrote the numbers and chose the decimal mark
     notes: list[Diagnostic] = field(default_factory=list)  # grows as the pieces are read
 
 

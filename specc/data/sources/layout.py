@@ -42,7 +42,11 @@ def find_layout(records: Sequence[Record], options: Mapping[str, Any], needs: Ne
     start, header = _find_start(records, given, options.get("header"), needs, exact="skip" in options)
     line, first = records[start]
     body = records[start + header :]
-    if header and not (given and not needs.trained_on):
+    # `names` replace a header. New data may have those names as their header, in any order.
+    renamed = given and not (
+        needs.trained_on and names_found([records[start]], given)[0] >= min(len(given), len(needs.mentioned))
+    )
+    if header and not renamed:
         names = _header_names(first, body, Position(file, line))
     else:
         names = _given_names(given, records[start:], needs, Position(file, line))
@@ -54,15 +58,15 @@ def _find_start(
     records: Sequence[Record], given: list[str], header: bool | None, needs: Needs, exact: bool
 ) -> tuple[int, bool]:
     if header is not False:
-        counts = names_found(records[:1] if exact else records, given or list(needs.named))
+        counts = names_found(records[:1] if exact else records, given or needs.mentioned)
         # One cell that equals a given name may well be a value: `spam`, in the column named spam.
-        enough = min(len(given) // 2 + 1, len(needs.named) if needs.trained_on else len(given)) or 1
+        enough = min(len(given) // 2 + 1, len(needs.mentioned) if needs.trained_on else len(given)) or 1
         wide = [count * (filled_width(cells) > 1) for count, (_, cells) in zip(counts, records, strict=False)]
         if max(counts) >= enough:
             return (wide.index(max(wide)) if max(wide) >= enough else counts.index(max(counts))), True
     start = 0 if exact else _after_title(records)
     if header is None:
-        numbered = any(re.fullmatch(r"column[0-9]+", name) for name in needs.named)
+        numbered = any(re.fullmatch(r"column[0-9]+", name) for name in needs.mentioned)
         unnamed = bool(given) or numbered or needs.trained_on.get("header") is False
         header = _looks_like_header(records[start][1], records[start + 1 :], when_unsure=not unnamed)
     return start, header
@@ -117,7 +121,7 @@ def _given_names(given: list[str], records: Sequence[Record], needs: Needs, posi
     # New data may leave out the targets, or every column that the model does not read.
     targets = needs.trained_on.get("targets", ())
     choices = [known, [name for name in known if name not in targets]]
-    choices += [[name for name in known if name in needs.named]] if needs.trained_on else []
+    choices += [[name for name in known if name in needs.mentioned]] if needs.trained_on else []
     for names in choices:
         if width <= len(names) <= len(records[0][1]):
             return names

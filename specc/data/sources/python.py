@@ -1,7 +1,5 @@
 """Sources that Python provides: Keras's data sets, and a function in a `--code` file."""
 
-import contextlib
-import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 from unittest.mock import patch
@@ -12,6 +10,7 @@ import tensorflow as tf
 
 from specc.compiler import Code
 from specc.data.fields import Needs, Source
+from specc.data.keras_cache import cached, fetched
 from specc.data.sources.arrays import plain, source_of
 from specc.data.storage import Spool, Store
 from specc.diagnostics import SpeccError, error
@@ -27,21 +26,22 @@ def read_keras(kind: Kind, needs: Needs, fetch: bool) -> tuple[Source, Source]:
     options = {key: value for key, value in kind.arguments.items() if key != "name"}
     chosen = needs.select(["x", "y"], f"Keras's {name}")
 
-    def refuse(*_: Any, **__: Any) -> None:
-        message = f"Keras's {name} is not on this machine yet, and checking a spec downloads nothing"
-        raise error("data-not-fetched", message, kind.position, "`specc train` downloads it")
+    def get_file(fname: str, cache_subdir: str = "datasets", **how: Any) -> str:
+        if not fetch and not cached(fname, cache_subdir).exists():
+            message = f"Keras's {name} is not on this machine yet, and checking a spec downloads nothing"
+            raise error("data-not-fetched", message, kind.position, "`specc train` downloads it")
+        return fetched(fname, cache_subdir, **how)
 
-    # Keras has no offline mode; this is the one call through which it downloads.
-    offline = contextlib.nullcontext() if fetch else patch("keras.src.utils.file_utils.urlretrieve", refuse)
     try:
-        with offline, contextlib.redirect_stdout(sys.stderr):
+        # Keras has no offline mode; this is the one call through which it downloads.
+        with patch(f"keras.src.datasets.{name}.get_file", get_file):
             halves = getattr(keras.datasets, name).load_data(**options)
     except SpeccError:
         raise
     except TypeError as failure:
         raise error("unused-option", f"{name}: {failure}", kind.position, "remove that option") from None
     except Exception as failure:  # Keras raises a bare Exception for a failed download
-        help = "check the network, or copy the files to ~/.keras/datasets from another machine"
+        help = f"check the network and the files in {cached('')}, which may be copied from another machine"
         raise error("download", f"Keras could not load {name}: {failure}", kind.position, help) from None
 
     def source(half: tuple[Any, Any]) -> Source:

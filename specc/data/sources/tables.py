@@ -32,16 +32,40 @@ _FORMATS: dict[str, tuple[Opener, set[str]]] = {
 _STORED_AS = {"number": "f8", "category": "i4", "text": "2i8"}
 
 
+def is_table(path: Path) -> bool:
+    return suffix(path) in (*_FORMATS, ".csv", ".tsv")
+
+
 def open_grid(path: Path, kind: Kind, needs: Needs) -> Grid:
     if suffix(path) in (".xls", ".ods", ".numbers", ".zip"):
         help = "unpack it" if suffix(path) == ".zip" else "save it as .xlsx or .csv"
         raise error("table-format", f"specc does not read {suffix(path)} files", Position(shown(path)), help)
-    opener, options = _FORMATS.get(suffix(path), (open_delimited, _TEXT_OPTIONS))
-    for option in kind.arguments.keys() - options - {"path", "missing"}:
+    opener, known = _FORMATS.get(suffix(path), (open_delimited, _TEXT_OPTIONS))
+    for option in kind.arguments.keys() - known - {"path", "missing"}:
         if not needs.trained_on:  # new data may come in another format than the run's options were meant for
             message = f"`{option}` has no effect on a {suffix(path) or 'text'} file"
             raise error("unused-option", message, kind.at(option), "remove it")
-    return opener(path, kind.arguments, needs, kind.position)
+    options = dict(kind.arguments)
+    if needs.trained_on.get("header"):  # the header shows where new data start, with or without a title
+        options.pop("skip", None)
+    return opener(path, options, needs, kind.position)
+
+
+def decimal_of(
+    grid: Grid, numeric: Mapping[str, bool], stated: str | None, assumed: str | None, file: str
+) -> str:
+    """The `stated` mark, or the one that the numbers prove, or else the one `assumed`."""
+    if grid.delimiter is None or stated:
+        return stated or "."
+    names = [name for name in numeric if numeric[name]]
+    proven, doubtful = decimal_mark(
+        cell for name in names for cell in grid.sample[name][: 1 + 3000 // len(names)]
+    )
+    if doubtful and not (proven or assumed):
+        message = f"'{doubtful}' could have a decimal comma or a thousands separator"
+        help = 'set `decimal: ","` for a decimal comma, or `decimal: "."` for thousands'
+        raise error("ambiguous-number", message, Position(file), help)
+    return proven or (doubtful and assumed) or "."
 
 
 def read_table(paths: Sequence[Path], kind: Kind, needs: Needs) -> Source:
@@ -60,7 +84,7 @@ class _Table:
     """Collects the pieces of every file as records of numbers, category codes and spans of text."""
 
     def __init__(self, first: Grid, chosen: Mapping[str, tuple[str, Want]], kind: Kind, needs: Needs) -> None:
-        self.kind, self.assumed_decimal = kind, needs.decimal
+        self.kind, self.assumed_decimal, self.is_new = kind, needs.decimal, bool(needs.trained_on)
         markers = kind.arguments.get("missing")
         markers = markers if markers is None or isinstance(markers, list | tuple) else [markers]
         self.missing = None if markers is None else frozenset(str(marker) for marker in markers)
@@ -83,14 +107,16 @@ class _Table:
         self.files: list[str] = []
         self.notes: list[Diagnostic] = []
         called = [chosen[name][0] if name in chosen else name for name in first.names]
-        self.layout: dict[str, Any] = {"names": called, "header": first.header}
+        self.layout: dict[str, Any] = {"names": called, "header": first.header, "delimiter": first.delimiter}
 
     def add(self, grid: Grid, columns: Mapping[str, str], file: str) -> None:
         """`columns` gives the file's own name for each field."""
         self.starts.append(self.records.rows)
         self.files.append(file)
         numeric = {name: self.wants[field] == "number" for field, name in columns.items()}
-        spelling = Spelling(self._decimal(grid, numeric, file), self.missing)
+        stated = None if self.is_new else self.kind.arguments.get("decimal")
+        assumed = self.layout.get("decimal") or self.assumed_decimal
+        spelling = Spelling(decimal_of(grid, numeric, stated, assumed, file), self.missing)
         self.layout.setdefault("decimal", spelling.decimal)
         for piece in grid.pieces(numeric, spelling.decimal):
             records = np.empty(len(piece.lines), self.records.dtype)
@@ -135,22 +161,6 @@ class _Table:
             for cell in dict.fromkeys(cells)
         }
         return np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
-
-    def _decimal(self, grid: Grid, numeric: Mapping[str, bool], file: str) -> str:
-        if not grid.spelt:
-            return "."
-        if "decimal" in self.kind.arguments:
-            return self.kind.arguments["decimal"]
-        names = [name for name in numeric if numeric[name]]
-        proven, doubtful = decimal_mark(
-            cell for name in names for cell in grid.sample[name][: 1 + 3000 // len(names)]
-        )
-        known = proven or (doubtful and (self.layout.get("decimal") or self.assumed_decimal))
-        if doubtful and not known:
-            message = f"'{doubtful}' could have a decimal comma or a thousands separator"
-            help = 'set `decimal: ","` for a decimal comma, or `decimal: "."` for thousands'
-            raise error("ambiguous-number", message, Position(file), help)
-        return known or "."
 
     def _not_a_number(self, piece: Piece, index: int, field: str, name: str) -> Exception:
         cell = piece.cells[name][index].strip()[:40]
