@@ -12,6 +12,7 @@ from specc.interop import save_keras
 from specc.pipeline.building import Job
 from specc.pipeline.exporting import write_run_exports
 from specc.pipeline.opening import Trained
+from specc.pipeline.reporting import write_report
 from specc.runs import Run, replacing, write_json
 from specc.training import fitting
 from specc.training.phases import Outcome
@@ -39,6 +40,7 @@ def finish(job: Job, outcome: Outcome, run: Run | None, quiet: bool) -> Result:
     write_json(run.metrics_file, metrics)
     trained = Trained(job.spec, job.network, job.dataset.fitted, job.code, run)
     remarks = _attempt("export", run, lambda: write_run_exports(trained, run.folder))
+    remarks += _attempt("report", run, lambda: write_report(job, run))
     problems = tuple(remark for remark in remarks if remark.severity == "error")
     announce(problems if quiet else remarks)
     return Result(run.folder, metrics, outcome.history, model, outcome.kept_epoch, problems)

@@ -1,1 +1,1 @@
-"""The report stage."""
+"""What people look at: summaries, plots, differences, rankings and the report of a run."""
