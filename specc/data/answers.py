@@ -1,10 +1,10 @@
 """Predictions to a file, some rows at a time."""
 
-import csv
 import json
 import math
+import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import IO, Any
 
 import numpy as np
@@ -18,20 +18,24 @@ Columns = Mapping[str, np.ndarray]  # numbers, or Python strings; a masked row h
 
 MOST_COLUMNS = 16_384  # as many as a spreadsheet has
 _FORMULA_MARKS = ("=", "+", "-", "@")
+# More than the csv module quotes: some spreadsheets start a new cell, and so a formula, after any of these.
+_ENDS_A_CELL = re.compile(r'[",;\t\r\n]')
 _ARRAY_HELP = "write it to a file of arrays, with `-o predictions.npz`"
 
 
 def write_table(pieces: Iterable[Columns], file: IO[str], delimiter: str = ",") -> None:
-    writer, on_screen = csv.writer(file, delimiter=delimiter, lineterminator="\n"), file.isatty()
+    on_screen = file.isatty()
 
     def cell(text: str) -> str:
-        return _inert(printable(text) if on_screen else text)
+        text = _inert(printable(text) if on_screen else text)
+        return '"' + text.replace('"', '""') + '"' if _ENDS_A_CELL.search(text) else text
 
     for index, piece in enumerate(pieces):
         columns = dict(_flattened(piece))
         if not index:
-            writer.writerow(map(cell, columns))
-        writer.writerows(zip(*(_cells(values, cell) for values in columns.values()), strict=True))
+            file.write(delimiter.join(map(cell, columns)) + "\n")
+        rows = zip(*(_cells(values, cell) for values in columns.values()), strict=True)
+        file.write("".join((delimiter.join(row) or '""') + "\n" for row in rows))
 
 
 def _inert(text: str) -> str:
@@ -52,7 +56,7 @@ def _flattened(piece: Columns) -> Iterator[tuple[str, np.ndarray]]:
             yield (f"{name}_{index}" if sizes else name), column
 
 
-def _cells(values: np.ndarray, cell: Any) -> list[str]:
+def _cells(values: np.ndarray, cell: Callable[[str], str]) -> list[str]:
     if values.dtype != object:
         return np.ma.filled(values.astype(str).astype(object), "").tolist()
     texts = np.ma.filled(values, "").tolist()

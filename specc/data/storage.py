@@ -10,7 +10,7 @@ from typing import IO, Any, Protocol
 import numpy as np
 
 # The limits are fixed, not taken from the machine: what a run computes must not depend on where it runs.
-SPOOL_BYTES = 16 * 2**20
+SPOOL_BYTES = 32 * 2**20
 SLICE_BYTES = 8 * 2**20
 _READ_THROUGH_BYTES = 8 * 2**10  # a gap this small costs less to read than to seek over
 
@@ -61,9 +61,8 @@ class DiskArray:
         edges = [0, *(np.flatnonzero(far | large) + 1).tolist(), len(rows)]
         for start, stop in zip(edges, edges[1:], strict=False):
             near = ascending[start:stop]
-            found[order[start:stop]] = self._read(int(near[0]), int(near[-1]) + 1).take(
-                near - near[0], axis=0
-            )
+            stretch = self._read(int(near[0]), int(near[-1]) + 1)
+            found[order[start:stop]] = stretch.take(near - near[0], axis=0)
         return found
 
     def _read(self, start: int, stop: int) -> np.ndarray:

@@ -2,6 +2,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+import specc
 from specc.compiler import Code
 from specc.data import load_dataset
 from specc.data.batches import Pass
@@ -59,3 +60,61 @@ def picture(tmp_path):
         return path
 
     return picture
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty Keras cache, on a machine whose downloads fail."""
+
+    def offline(*_):
+        raise OSError("no network")
+
+    monkeypatch.setattr("keras.src.backend.config._KERAS_DIR", str(tmp_path / "keras"))
+    monkeypatch.setattr("keras.src.utils.file_utils.urlretrieve", offline)
+    (tmp_path / "keras").mkdir()
+    return tmp_path / "keras" / "datasets"
+
+
+@pytest.fixture
+def trained(cli, write, tmp_path):
+    """`trained(spec)` trains a spec briefly, and gives the run."""
+
+    def trained(spec):
+        result = cli("train", write(spec), "--out", "run", "--set", "optimizer={Adam: {learning_rate: 0.1}}")
+        assert result.exit_code == 0, result.stderr
+        return tmp_path / "run"
+
+    return trained
+
+
+PETS = """
+data:
+  source: {table: pets.csv}
+  inputs: {features: [height, coat]}
+  targets: {kind: kind, grams: {number: {field: grams, standardize: true}}}
+  split: {test: 0.25}
+model:
+  layers:
+    - {Dense: {units: 16, activation: relu}, name: hidden}
+    - {Dense: {units: $data.kind.classes, activation: softmax}, name: kind}
+    - {Dense: 1, from: hidden, name: grams}
+  outputs: [kind, grams]
+loss: {kind: sparse_categorical_crossentropy, grams: mse}
+metrics: {kind: [accuracy]}
+optimizer: {Adam: {learning_rate: 0.02}}
+train: {epochs: 30}
+"""
+
+
+@pytest.fixture(scope="session")
+def pets(tmp_path_factory):
+    """A run on a table, in which height decides a class and a weight."""
+    folder = tmp_path_factory.mktemp("pets")
+    heights = np.random.default_rng(0).integers(15, 90, 120)
+    lines = [
+        f"{h},{('long', 'short')[h % 2]},{h * 1000},{('cat', 'dog', 'pony')[(h - 15) // 25]}\n"
+        for h in heights
+    ]
+    (folder / "pets.csv").write_text("height,coat,grams,kind\n" + "".join(lines))
+    (folder / "pets.yaml").write_text(PETS)
+    return specc.train(folder / "pets.yaml", out=folder / "run").folder

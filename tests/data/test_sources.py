@@ -74,19 +74,6 @@ def test_synthetic_data_have_a_limit(dataset, refusal, count, field):
     assert refusal(dataset, data).code == "too-large"
 
 
-@pytest.fixture
-def cache(tmp_path, monkeypatch):
-    """An empty Keras cache, on a machine whose downloads fail."""
-
-    def offline(*_):
-        raise OSError("no network")
-
-    monkeypatch.setattr("keras.src.backend.config._KERAS_DIR", str(tmp_path / "keras"))
-    monkeypatch.setattr("keras.src.utils.file_utils.urlretrieve", offline)
-    (tmp_path / "keras").mkdir()
-    return tmp_path / "keras" / "datasets"
-
-
 def test_a_keras_data_set_brings_its_test_split(dataset, rows, cache):
     cache.mkdir()
     np.savez(cache / "mnist.npz", x_train=X, y_train=Y, x_test=X[:2], y_test=Y[:2])

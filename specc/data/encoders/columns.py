@@ -128,7 +128,8 @@ class Columns(Encoder):
         across = [
             tf.reshape(tf.cast(fields[name], tf.float64), [-1, width]) for name, width in self.widths.items()
         ]
-        values = tf.concat(across, axis=1)
+        # Joining rows and turning the result once is several times faster than joining narrow columns.
+        values = tf.transpose(tf.concat([tf.transpose(part) for part in across], axis=0))
         values = tf.where(tf.math.is_nan(values), tf.constant(self.mean, tf.float64), values)
         return (
             standardize(values, self.mean, self.deviation)

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -98,9 +97,10 @@ class _Table:
         self.guessed = {field for field, want in chosen.values() if want == "auto"}
         self.needs = Needs(self.wants, positions=needs.positions)  # later files must have the same columns
         self.keys = {field: f"f{index}" for index, field in enumerate(self.wants)}
-        self.records = Spool(
+        self.record = np.dtype(
             [("line", "i8"), *((self.keys[f], _STORED_AS[w]) for f, w in self.wants.items())]
         )
+        self.records = Spool(np.uint8, (self.record.itemsize,))  # as bytes, which NumPy copies much faster
         self.categories: dict[str, dict[str, int]] = {field: {} for field in self.wants}
         self.texts = TextSpool()
         self.starts: list[int] = []
@@ -119,22 +119,22 @@ class _Table:
         spelling = Spelling(decimal_of(grid, numeric, stated, assumed, file), self.missing)
         self.layout.setdefault("decimal", spelling.decimal)
         for piece in grid.pieces(numeric, spelling.decimal):
-            records = np.empty(len(piece.lines), self.records.dtype)
+            records = np.empty(len(piece.lines), self.record)
             records["line"] = piece.lines
             for field, name in columns.items():
                 try:
                     records[self.keys[field]] = self._stored(field, piece.cells[name], spelling)
                 except BadCell as bad:
                     raise self._not_a_number(piece, bad.index, field, name) from None
-            self.records.append(records)
+            self.records.append(records[:, None].view(np.uint8))
         self.notes += grid.notes
 
     def finish(self) -> Source:
-        store, starts, files = self.records.finish(), self.starts, self.files
+        store, starts, files, record = self.records.finish(), self.starts, self.files, self.record
 
         def place(row: int, field: str) -> tuple[Position, str]:
             file = bisect_right(starts, row) - 1
-            line = int(store[np.array([row])]["line"][0])
+            line = int(store[np.array([row])].view(record)["line"].item())
             return Position(files[file], line), f"row {row - starts[file] + 1}"
 
         columns = {
@@ -144,7 +144,11 @@ class _Table:
         return Source(columns, store.shape[0], place, self.layout, tuple(self.notes))
 
     def _picker(self, field: str) -> Callable[[np.ndarray], np.ndarray]:
-        stored, texts = itemgetter(self.keys[field]), self.texts
+        record, key, texts = self.record, self.keys[field], self.texts
+
+        def stored(records: np.ndarray) -> np.ndarray:
+            return np.ascontiguousarray(records.view(record)[key][:, 0])
+
         if self.wants[field] == "category":
             names = np.array(list(self.categories[field]), object)
             return lambda records: names[stored(records)]
