@@ -1,5 +1,6 @@
 """The JSON Schema of a spec, built from the catalogue."""
 
+import json
 from functools import cache
 
 from specc.catalogue import value_types as t
@@ -68,6 +69,19 @@ def spec_schema() -> Schema:
             **{f"layer.{entry.name}": _arguments(entry) for entry in spellings("layer").values()},
         },
     }
+
+
+def schema_text() -> str:
+    """One line for each section and definition: indented throughout, it would run to megabytes."""
+
+    def lines(mapping: Schema) -> str:
+        return "{\n" + ",\n".join(f"{json.dumps(key)}:{value}" for key, value in mapping.items()) + "\n}"
+
+    def compact(mapping: Schema) -> Schema:
+        return {key: json.dumps(value, separators=(",", ":")) for key, value in mapping.items()}
+
+    schema = spec_schema()
+    return lines(compact(schema) | {key: lines(compact(schema[key])) for key in ("properties", "definitions")}) + "\n"
 
 
 def _arguments(entry: Entry) -> Schema:

@@ -1,5 +1,5 @@
 """One rule for each kind of mistake that a well-formed spec can still hold."""
 
-from specc.checks.rules import check_job
+from specc.checks.rules import checked_network
 
-__all__ = ["check_job"]
+__all__ = ["checked_network"]

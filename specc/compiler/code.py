@@ -2,13 +2,13 @@
 
 import linecache
 import sys
-import traceback
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from specc.diagnostics import Position, error, first_sentence, suggest
+from specc.diagnostics.foreign import line_of_code
 from specc.spec import Kind
 
 
@@ -36,17 +36,7 @@ class Code:
         return self.objects[name]
 
     def line_of(self, failure: BaseException) -> Position | None:
-        """The innermost line of these files that `failure` came through."""
-        files = {str(path.resolve()): path for path in self.files}
-        places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(failure.__traceback__)]
-        if isinstance(failure, SyntaxError):
-            places.append((failure.filename or "", failure.lineno))
-        for name, number in reversed(places):
-            if name in files and number:
-                line = linecache.getline(name, number).rstrip()
-                indent = len(line) - len(line.lstrip())
-                return Position(str(files[name]), number, indent + 1, len(line) - indent, line)
-        return None
+        return line_of_code(failure, self.files)
 
     def _run(self, path: Path) -> ModuleType:
         file = path.resolve()

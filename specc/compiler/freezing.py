@@ -1,5 +1,8 @@
 """Which layers train in each phase."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import keras
 
 from specc.compiler.network import Network
@@ -21,6 +24,16 @@ def apply_phase(network: Network, spec: Spec, index: int) -> None:
         for reference in phase.unfreeze:
             _unfreeze(named_layers(reference, paths, problems), network.model)
     problems.raise_if_failed()
+
+
+@contextmanager
+def trainability_kept(model: keras.Model) -> Iterator[None]:
+    before = [(layer, layer.trainable) for layer in model._flatten_layers()]
+    try:
+        yield
+    finally:
+        if any(layer.trainable != was for layer, was in before):
+            _set_trainable(model, {id(layer): was for layer, was in before})
 
 
 def named_layers(

@@ -1,7 +1,7 @@
 """Positions, messages and their output formats."""
 
 from specc.diagnostics.foreign import first_sentence
-from specc.diagnostics.records import Collector, Diagnostic, Position, SpeccError, error
+from specc.diagnostics.records import Collector, Diagnostic, Position, SpeccError, error, warning
 from specc.diagnostics.suggestions import did_you_mean, listing, suggest
 from specc.diagnostics.text import announce, printable, render
 
@@ -18,4 +18,5 @@ __all__ = [
     "printable",
     "render",
     "suggest",
+    "warning",
 ]

@@ -46,6 +46,11 @@ def error(code: str, message: str, position: Position | None = None, help: str |
     return SpeccError([Diagnostic(code, message, position, help)])
 
 
+def warning(code: str, message: str, position: Position | None, help: str | None = None) -> Diagnostic:
+    """Something that is probably wrong: `yield warning(...)`."""
+    return Diagnostic(code, message, position, help, "warning")
+
+
 class Collector:
     """Gathers independent mistakes, so that one run reports them all."""
 

@@ -10,7 +10,7 @@ from specc import compiler  # isort: skip  (first, because it imports TensorFlow
 
 import keras
 
-from specc.checks import check_job
+from specc.checks import checked_network
 from specc.compiler import Code, Network
 from specc.compiler.weights import is_keras2_file, require_file
 from specc.data import Dataset, facts_from, load_dataset, stand_in_facts
@@ -31,7 +31,14 @@ class Job:
     warnings: tuple[Diagnostic, ...]
 
 
-def prepare(spec: Spec, code: Code, *, allocate: bool = True, fitted: Mapping[str, Any] | None = None) -> Job:
+def prepare(
+    spec: Spec,
+    code: Code,
+    *,
+    allocate: bool = True,
+    fitted: Mapping[str, Any] | None = None,
+    with_weights: bool = True,
+) -> Job:
     """Ready to train, in its first phase. With `fitted`, a run's encoders are used as they are."""
     if not any(objective.loss for objective in spec.objectives.values()):
         raise error(
@@ -40,7 +47,7 @@ def prepare(spec: Spec, code: Code, *, allocate: bool = True, fitted: Mapping[st
     dataset = load_dataset(spec, code, fitted or fitted_with_weights(spec))
     job = check(spec, code, dataset.facts, dataset, allocate=allocate)
     if allocate:
-        _make_ready(job)
+        _make_ready(job, with_weights)
     return job
 
 
@@ -49,22 +56,22 @@ def build(
 ) -> keras.Model:
     """The Keras model of a spec or a run, with its weights loaded; compiled, if the spec has a loss."""
     spec, loaded = load(path, overrides), Code(code)
-    if os.path.isdir(path):
-        spec = replace(spec, weights=Path(path))
-    if fitted := _fitted_in_run(spec) or fitted_with_weights(spec):
+    if fitted := fitted_in_run(spec) or fitted_with_weights(spec):
         facts = facts_from(fitted)
     else:
         facts = load_dataset(spec, loaded).facts if spec.data else DataFacts()
     job = check(spec, loaded, facts, None, allocate=True)
     announce(job.warnings)
-    _make_ready(replace(job, spec=replace(job.spec, weights=spec.weights)))
+    if os.path.isdir(path):
+        job = replace(job, spec=replace(job.spec, weights=Path(path)))
+    _make_ready(job)
     return job.network.model
 
 
 def outline(spec: Spec, code: Code) -> Job:
     """The graph alone, without weights, and with stand-ins for the sizes of data that are not here."""
     notes: tuple[Diagnostic, ...] = ()
-    if fitted := _fitted_in_run(spec):
+    if fitted := fitted_in_run(spec):
         facts = facts_from(fitted)
     elif spec.data is None:
         facts = DataFacts()
@@ -90,11 +97,9 @@ def check(spec: Spec, code: Code, facts: DataFacts, dataset: Dataset | None, *, 
     """Bind, build, and hold the result against every rule."""
     problems = Collector()
     problems.add(*spec.warnings, *(dataset.warnings if dataset else ()))
-    bound, network = bind(spec, facts), None
-    with problems.catching():
-        network = compiler.build_network(bound, code, allocate)
-    check_job(bound, code, network, dataset, problems)
-    if bound.weights and not _fitted_in_run(spec) and dataset is not None:
+    bound = bind(spec, facts)
+    network = checked_network(bound, code, dataset, allocate, problems)
+    if bound.weights and not fitted_in_run(spec) and dataset is not None:
         with problems.catching():
             path = bound.weights
             require_file(Run(path).model if path.is_dir() else path, bound.at("weights"))
@@ -125,13 +130,14 @@ def fitted_with_weights(spec: Spec) -> dict[str, Any] | None:
     return Run(spec.weights).fitted() if same else None
 
 
-def _fitted_in_run(spec: Spec) -> dict[str, Any] | None:
+def fitted_in_run(spec: Spec) -> dict[str, Any] | None:
     folder = spec.path.parent
     return Run(folder).fitted() if spec.path.name == "spec.yaml" and is_run(folder) else None
 
 
-def _make_ready(job: Job) -> None:
-    load_starting_weights(job.network, job.spec)
+def _make_ready(job: Job, with_weights: bool = True) -> None:
+    if with_weights:
+        load_starting_weights(job.network, job.spec)
     compiler.apply_phase(job.network, job.spec, 0)
     if any(objective.loss for objective in job.spec.objectives.values()):
         compiler.compile_network(job.network, job.spec, job.code)

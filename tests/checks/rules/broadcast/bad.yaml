@@ -1,0 +1,6 @@
+# A loss or metric expression compares each row with every other.
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: 2
+loss: {Lambda: "square(y_true[:, :1] - y_pred[:, 0])"}

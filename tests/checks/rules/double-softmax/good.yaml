@@ -1,0 +1,5 @@
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: 3
+    - Softmax

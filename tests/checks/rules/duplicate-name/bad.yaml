@@ -1,0 +1,6 @@
+# Two layers, outputs or metrics have one name.
+model:
+  inputs: {x: [4]}
+  layers:
+    - {Dense: 4, name: hidden}
+    - {Dense: 1, name: hidden}

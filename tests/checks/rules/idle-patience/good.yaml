@@ -1,0 +1,8 @@
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: 1
+loss: mse
+train: {epochs: 10}
+callbacks:
+  - EarlyStopping: {patience: 9}

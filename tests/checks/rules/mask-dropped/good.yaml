@@ -1,0 +1,5 @@
+model:
+  inputs: {x: {shape: [20], dtype: int32}}
+  layers:
+    - Embedding: {input_dim: 50, output_dim: 8, mask_zero: true}
+    - GlobalAveragePooling1D

@@ -1,0 +1,6 @@
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: 1
+loss: mse
+metrics: [mae]

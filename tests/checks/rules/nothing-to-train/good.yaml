@@ -1,0 +1,5 @@
+model:
+  inputs: {x: [4]}
+  layers:
+    - {Dense: 1, trainable: true}
+loss: mse

@@ -1,0 +1,6 @@
+model:
+  inputs: {x: [5, 1]}
+  layers:
+    - LSTM: {units: 2, stateful: true}
+loss: mse
+train: {shuffle: false}

@@ -1,0 +1,7 @@
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: 1
+loss: mse
+metrics: [{Lambda: {expr: "abs(y_true - y_pred) < 1", name: near}}]
+train: {monitor: val_near, mode: max}

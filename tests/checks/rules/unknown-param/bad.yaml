@@ -1,0 +1,6 @@
+# `$name` is not a param.
+params: {width: 8}
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: $widht

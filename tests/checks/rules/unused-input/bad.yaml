@@ -1,0 +1,5 @@
+# No output depends on an input.
+model:
+  inputs: {a: [4], b: [4]}
+  layers:
+    - {Concatenate: {}, from: [a, a]}

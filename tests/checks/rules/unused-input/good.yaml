@@ -1,0 +1,4 @@
+model:
+  inputs: {a: [4], b: [4]}
+  layers:
+    - {Concatenate: {}, from: [a, b]}

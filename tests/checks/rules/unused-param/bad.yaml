@@ -1,0 +1,6 @@
+# Nothing reads a param.
+params: {width: 8}
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: 8
