@@ -1,9 +1,7 @@
 """How a run ends badly: a message that says what to try, and a status in run.json."""
 
 import errno
-import linecache
 import os
-import re
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -11,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from specc.diagnostics import Diagnostic, Position, SpeccError, printable
-from specc.diagnostics.foreign import first_sentence
+from specc.diagnostics.foreign import first_sentence, line_of_code
 from specc.pipeline.resuming import resume_command
 from specc.runs import Run, write_text
 from specc.runs.record import now
@@ -77,7 +75,7 @@ def _diagnose(failure: Exception, code: Sequence[Path]) -> Diagnostic:
     if isinstance(failure, MemoryError) or kind == "ResourceExhaustedError":
         advice = "lower `train.batch_size`, shrink the model or its inputs, or free memory on the machine"
         return Diagnostic("out-of-memory", f"out of memory: {first_sentence(failure)}", None, advice)
-    if position := _line_of_code(failure, code):
+    if position := line_of_code(failure, code):
         return Diagnostic(
             "code-failed", f"{kind}: {first_sentence(failure)}", position, "fix this line of the --code file"
         )
@@ -86,15 +84,3 @@ def _diagnose(failure: Exception, code: Sequence[Path]) -> Diagnostic:
         return Diagnostic("file", failure.strerror or text, position, "check the path and its permissions")
     advice = "if the message does not point at the spec or the data, try `--set train.plan=fit`"
     return Diagnostic("training-failed", f"{kind}: {first_sentence(failure)}", None, advice)
-
-
-def _line_of_code(failure: Exception, code: Sequence[Path]) -> Position | None:
-    """The innermost line of a --code file. TensorFlow puts the frames of traced code in its message."""
-    files = {path.resolve(): path for path in code}
-    frames = re.findall(r'File "(.+?)", line (\d+)', "".join(traceback.format_exception(failure)))
-    for name, number in reversed(frames):
-        if path := files.get(Path(name).resolve()):
-            line = linecache.getline(name, int(number)).rstrip()
-            indent = len(line) - len(line.lstrip())
-            return Position(str(path), int(number), indent + 1, len(line) - indent, line)
-    return None

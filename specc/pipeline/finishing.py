@@ -7,6 +7,8 @@ from typing import Any
 
 import keras
 
+from specc.data.batches import Split
+from specc.data.dataset import examples_of
 from specc.diagnostics import Diagnostic, Position, SpeccError, announce
 from specc.interop import save_keras
 from specc.pipeline.building import Job
@@ -53,8 +55,16 @@ def _scores(job: Job, plan: str) -> dict[str, dict[str, Any]]:
     }
     return {
         name: fitting.evaluate(job.network, split, batch_size=batch_size, plan=plan)
-        for name, split in (held_out or {"train": data.train}).items()
+        for name, split in (held_out or {"train": _plain_training_rows(job)}).items()
     }
+
+
+def _plain_training_rows(job: Job) -> Split:
+    """Scores are for rows as they are: not augmented, and not weighted by class."""
+    rows = job.dataset.train
+    if not rows.class_weights and not any(channel.random for channel in rows.channels):
+        return rows
+    return examples_of(job.spec, rows.channels, rows.selection, "train", training=False)
 
 
 def _attempt(what: str, run: Run, write: Callable[[], Iterable[Diagnostic] | None]) -> list[Diagnostic]:

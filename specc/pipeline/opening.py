@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from specc import catalogue
 from specc.diagnostics import Diagnostic, Position, announce, error
-from specc.runs import Run, is_run, open_run
+from specc.runs import Run, open_run
 from specc.spec import DataFacts, Spec, bind, load
 
 if TYPE_CHECKING:
@@ -31,19 +31,20 @@ def open_trained(path: Path, code: Sequence[Path] = (), overrides: Sequence[str]
         advice = f"give the run folder that `specc train {path}` makes, or add `weights: PATH` to the spec"
         raise error("no-weights", "this spec has no trained weights", Position(str(path)), advice)
 
-    from specc.compiler import Code, build_network, compile_network, load_weights
+    from specc.compiler import Code, build_network, compile_network
     from specc.data import facts_from, load_dataset
+    from specc.pipeline.building import fitted_with_weights, load_starting_weights
 
     loaded = Code(code)
-    fitted = run.fitted() if run else _fitted_with_weights(spec)
+    fitted = run.fitted() if run else fitted_with_weights(spec)
     if fitted is None and spec.data:
         fitted = load_dataset(spec, loaded).fitted
     spec = bind(spec, facts_from(fitted) if fitted else DataFacts())
     network = build_network(spec, loaded)
     if run:
         _load_kept(network, run)
-    elif spec.weights:
-        load_weights(network, spec.weights)
+    else:
+        load_starting_weights(network, spec)
     if any(objective.loss for objective in spec.objectives.values()):
         compile_network(network, spec, loaded)
     return Trained(spec, network, fitted, loaded, run)
@@ -52,7 +53,7 @@ def open_trained(path: Path, code: Sequence[Path] = (), overrides: Sequence[str]
 def _load_kept(network: "Network", run: Run) -> None:
     from specc.compiler import load_weights
     from specc.training import checkpoints
-    from specc.training.checkpointing import assign
+    from specc.training.checkpointing import restore_weights
 
     status = run.status()
     saved, remarks = (None, []) if status == "finished" else checkpoints.latest(run)
@@ -60,21 +61,12 @@ def _load_kept(network: "Network", run: Run) -> None:
     if saved:
         message = f"this run is {status}: using the weights of epoch {saved.kept_epoch}, from a checkpoint"
         announce([*remarks, Diagnostic("unfinished-run", message, position, None, "warning")])
-        assign(network.model.weights, saved.kept)
+        restore_weights(network.model, saved.kept)
     elif run.model.exists():
         load_weights(network, run.model)
     else:
         advice = f"`specc train --resume {run.folder}` carries it on"
         raise error("no-weights", f"this run is {status}, and has no {run.model.name}", position, advice)
-
-
-def _fitted_with_weights(spec: Spec) -> dict[str, Any] | None:
-    """Weights from a run expect that run's statistics and vocabularies, if the encoders are the same."""
-    if spec.data is None or spec.weights is None or not is_run(spec.weights):
-        return None
-    theirs = load(spec.weights).data
-    same = theirs and (theirs.inputs, theirs.targets) == (spec.data.inputs, spec.data.targets)
-    return Run(spec.weights).fitted() if same else None
 
 
 def _is_pretrained(spec: Spec) -> bool:

@@ -15,10 +15,10 @@ from specc.pipeline.finishing import Result, finish
 from specc.pipeline.training import Request
 from specc.runs import Record, Run, check_vacant, numbered_folder, write_json, write_text, writing
 from specc.runs.record import git_commit, installed_versions
-from specc.spec import Spec, dump, load
+from specc.spec import Spec, dump
 from specc.training import checkpoints, distribution
+from specc.training.checkpointing import restore_weights
 from specc.training.checkpoints import Checkpoint
-from specc.training.file_callbacks import check_paths
 from specc.training.interruptions import Interruptions
 from specc.training.keeping import goal_of
 from specc.training.phases import Pruner, Task, Training
@@ -28,7 +28,6 @@ def conduct(
     request: Request, spec: Spec, resumed: Run | None, interruptions: Interruptions, pruner: Pruner | None
 ) -> Result:
     check_exports(spec)
-    check_paths(spec)
     cluster = distribution.join(spec, threads=resumed.record().threads if resumed else request.threads)
     if cluster.record["workers"] > 1:
         interruptions.on_any_worker = cluster.any
@@ -47,6 +46,7 @@ def conduct(
         if cluster.is_chief:
             run = resumed or held.enter_context(_new_run(request, job, task, cluster))
             held.enter_context(recording_the_end(run, request.code, request.quiet))
+            held.enter_context(interruptions.prevailing())
             if resumed:
                 _reopen(run, request, spec)
         if run and not quiet:
@@ -92,10 +92,11 @@ def _prepare_again(request: Request, spec: Spec, run: Run) -> tuple[Job, Checkpo
     saved, damage = checkpoints.latest(run)
     announce(damage)
     resuming.check_place(run, spec, saved)
-    # The checkpoint has taken the place of the starting weights, whose file may be gone.
-    unstarted = load(run.folder, [*request.overrides, "weights=null"]) if saved and spec.weights else spec
-    job = prepare(unstarted, Code(request.code), fitted=run.fitted())
+    # The checkpoint has taken the place of the starting weights, whose file or download may be gone.
+    job = prepare(spec, Code(request.code), fitted=run.fitted(), with_weights=saved is None)
     resuming.check_data(run, spec, job.dataset.fingerprint)
+    if saved:
+        restore_weights(job.network.model, saved.kept)
     warnings: list[Diagnostic] = [*resuming.drift(run, request.code, distribution.threads())]
     return replace(job, warnings=(*job.warnings, *warnings)), saved
 

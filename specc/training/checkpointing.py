@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import keras
 import numpy as np
 
+from specc.compiler import assign_weights
 from specc.diagnostics import error
 from specc.training.interruptions import Interruptions
 from specc.training.pausing import Logs, Pausing, Place
@@ -117,8 +118,17 @@ def read(variables: Sequence[keras.Variable]) -> Values:
 
 
 def assign(variables: Sequence[keras.Variable], values: Sequence[np.ndarray]) -> None:
+    _check_shapes(variables, values)
+    for variable, value in zip(variables, values, strict=True):
+        variable.assign(value.astype(variable.value.dtype.as_numpy_dtype))
+
+
+def restore_weights(model: keras.Model, values: Sequence[np.ndarray]) -> None:
+    _check_shapes(model.weights, values)
+    assign_weights(model, values)
+
+
+def _check_shapes(variables: Sequence[keras.Variable], values: Sequence[np.ndarray]) -> None:
     if [tuple(variable.shape) for variable in variables] != [value.shape for value in values]:
         advice = "use the spec and the --code files that the run was trained with"
         raise error("changed-model", "the checkpoint's variables do not fit this model", None, advice)
-    for variable, value in zip(variables, values, strict=True):
-        variable.assign(value.astype(variable.value.dtype.as_numpy_dtype))

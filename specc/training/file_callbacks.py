@@ -6,29 +6,11 @@ from typing import Any
 
 import keras
 
-from specc.diagnostics import Collector, error
+from specc.diagnostics import error
 from specc.interop import save_keras
-from specc.runs import OWN_FILES, replacing
-from specc.spec import Spec
+from specc.runs import replacing
 from specc.training.divergence import check_weights
 from specc.training.pausing import Logs
-
-_PATH_ARGUMENTS = {"ModelCheckpoint": "filepath", "CSVLogger": "filename", "TensorBoard": "log_dir"}
-
-
-def check_paths(spec: Spec) -> None:
-    """Refuse a callback whose file would be overwritten by the run's own or by another callback's."""
-    found, taken = Collector(), set(OWN_FILES)
-    for kind in spec.callbacks:
-        argument = _PATH_ARGUMENTS.get(kind.name)
-        if argument and argument in kind.arguments:
-            path = Path(os.path.normpath(kind.arguments[argument]))
-            name = path.as_posix().lower()
-            if name in taken or (name == "checkpoints" and kind.name == "CSVLogger"):
-                advice = f"choose another name, such as `callbacks/{path.name}`"
-                found.error("path-taken", f"the run already writes `{path}`", kind.at(argument), advice)
-            taken.add(name)
-    found.raise_if_failed()
 
 
 def inside(folder: Path, relative: str | Path) -> Path:
@@ -68,7 +50,8 @@ class TensorBoard(keras.callbacks.TensorBoard):
 
     def __init__(self, folder: Path, log_dir: str = "logs", **arguments: Any) -> None:
         super().__init__(inside(folder, log_dir), **arguments)
-        self.needs_every_batch = self.update_freq != "epoch" or self._should_trace
+        by_batch = self._should_trace or self.write_steps_per_second
+        self.needs_every_batch = self.update_freq != "epoch" or by_batch
         self.written: dict[str, int] = {}  # the size of each event file at the last checkpoint
 
     def on_train_begin(self, logs: Logs | None = None) -> None:

@@ -18,10 +18,8 @@ class LearningRate(keras.callbacks.Callback):
     """Logs the epoch's rate, so it runs before any callback that changes the rate for the next."""
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        rate = self.model.optimizer.learning_rate
-        logs["learning_rate"] = float(
-            getattr(rate, "value", rate).numpy()
-        )  # a variable, or a schedule's tensor
+        rate = self.model.optimizer.learning_rate  # a variable, or a schedule's tensor
+        logs["learning_rate"] = float(getattr(rate, "value", rate).numpy())
 
 
 class History(keras.callbacks.Callback):

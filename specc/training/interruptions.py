@@ -1,6 +1,7 @@
 """Ctrl-C and SIGTERM, held back while there is work that a moment's wait would save."""
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ class Interruptions:
         self.received: int | None = None
         self.on_any_worker: Callable[[bool], bool] | None = None  # where several workers train together
         self._received_at = 0.0
+        self._raised = False
 
     def poll(self) -> bool:
         """Whether a signal has come. Workers all ask at the same steps, and so all stop at the same one."""
@@ -34,7 +36,18 @@ class Interruptions:
 
     def raise_if_received(self) -> None:
         if self.received is not None:
+            self._raised = True
             raise Interrupted(self.received)
+
+    @contextmanager
+    def prevailing(self) -> Iterator[None]:
+        """An import or a trace that is broken into can fail in its own way. That is still the interruption."""
+        try:
+            yield
+        except Exception:
+            if self._raised:
+                self.raise_if_received()
+            raise
 
     def receive(self, number: int, frame: object = None) -> None:
         insisting = self.received is not None
@@ -51,8 +64,13 @@ def catching_signals() -> Iterator[Interruptions]:
     can_catch = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if can_catch else ()
     before = {number: signal.signal(number, interruptions.receive) for number in numbers}
+    complain = sys.unraisablehook
+    # Python drops an exception that is raised inside a `__del__`. The next poll finds the signal again.
+    sys.unraisablehook = lambda lost: None if lost.exc_type is Interrupted else complain(lost)
     try:
-        yield interruptions
+        with interruptions.prevailing():
+            yield interruptions
     finally:
+        sys.unraisablehook = complain
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -34,22 +34,13 @@ class Hooks:
 
 
 def wants_every_batch(callbacks: Sequence[keras.callbacks.Callback], *hooks: str) -> bool:
-    """Whether any of the callbacks makes use of one of these batch hooks."""
+    """Whether any of the callbacks makes use of one of these batch hooks.
+
+    Some of Keras's have hooks that do nothing under their usual settings, and `needs_every_batch` says so.
+    """
     return any(
         getattr(getattr(callback, hook), "__func__", None) is not getattr(keras.callbacks.Callback, hook)
         for callback in callbacks
-        if not _ignores_single_batches(callback)
+        if getattr(callback, "needs_every_batch", True)
         for hook in hooks
     )
-
-
-def _ignores_single_batches(callback: keras.callbacks.Callback) -> bool:
-    """Some of Keras's callbacks have batch hooks that do nothing under their usual settings."""
-    kind = type(callback)
-    if kind is keras.callbacks.ModelCheckpoint:
-        return callback.save_freq == "epoch"
-    if kind is keras.callbacks.TensorBoard:
-        by_batch = callback._should_trace or callback.write_steps_per_second
-        return callback.update_freq == "epoch" and not by_batch
-    # The loss in the logs is a running mean, so a NaN is still there at the end of the call.
-    return kind is keras.callbacks.TerminateOnNaN

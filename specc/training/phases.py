@@ -22,7 +22,7 @@ from specc.training.pausing import Logs, Place
 from specc.training.progress import Lines, showing_progress
 from specc.training.user_callbacks import UserCallbacks
 
-Pruner = Callable[[int, float], bool]  # given an epoch (from 1) and its monitored value: end the run here?
+Pruner = Callable[[int, float], bool]  # given an epoch (from 1) and the score so far: end the run here?
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,10 @@ class Training:
         checkpoints.save(self._run, checkpoint)
 
     def _offer_to_prune(self, pruner: Pruner | None, epoch: int, logs: Logs) -> None:
-        if pruner and pruner(epoch + 1, monitored(logs, self._task.goal.monitor)):
+        if pruner is None or self._model.stop_training or epoch + 1 == self._task.spec.train.epochs:
+            return
+        best = self._keeping.best
+        if pruner(epoch + 1, best.value if best else monitored(logs, self._task.goal.monitor)):
             self._pruned = self._model.stop_training = True
 
     def _keep(self) -> int:

@@ -9,7 +9,8 @@ from typing import Any
 
 import keras
 
-from specc.compiler import Code, instantiate, monitor_of
+from specc.compiler import Code, instantiate
+from specc.compiler.monitors import mode_of
 from specc.runs import Table
 from specc.spec import Kind, Spec
 from specc.training.checkpoints import storable
@@ -94,10 +95,7 @@ class UserCallbacks(keras.callbacks.Callback):
         mode = kind.arguments.get("mode", "auto")
         if mode == "auto" and monitor == self._goal.monitor:
             mode = self._goal.mode
-        elif mode == "auto":
-            train = replace(self._spec.train, monitor=monitor, mode=None)
-            _, mode = monitor_of(replace(self._spec, train=train), has_validation=True)
-        return {"monitor": monitor, "mode": mode}
+        return {"monitor": monitor, "mode": mode_of(self._spec, monitor, mode, kind.at("monitor"))}
 
 
 def _plain_attributes(callback: keras.callbacks.Callback) -> State:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from specc.pipeline.sweeping.study import Claim, Study
 
 _RECORD = "sweep.json"
+_REPORTS = 10  # in a trial; one takes the database longer than an epoch takes a small model
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def search(sweep: Sweep, storage_url: str | None = None) -> Ranking:
         study = _open_study(sweep, folder, address, spec, space, findings, held)
         again = _command(sweep, folder, address)
         _say(f"{folder}: {space.trials} trials by {space.sampler}, {jobs} at a time; to resume: {again}")
-        errand = Trial(replace(request, quiet=True, threads=crew.threads), findings.monitor, space.prune)
+        report_every = max(1, spec.train.epochs // _REPORTS) if space.prune else None
+        errand = Trial(replace(request, quiet=True, threads=crew.threads), findings.monitor, report_every)
         try:
             crew.work(study, errand)
         except KeyboardInterrupt:

@@ -8,6 +8,7 @@ import signal
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -37,11 +38,11 @@ class Findings:
 
 @dataclass(frozen=True)
 class Trial:
-    """An errand: train into `request.out`. With `prune`, each `Report` awaits a yes or a no."""
+    """An errand: train into `request.out`. Each `Report` awaits a yes or a no: is it pruned?"""
 
     request: Request
     monitor: str
-    prune: bool
+    report_every: int | None  # epochs; None where nothing is pruned
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ def _serve(line: Connection, threads: int) -> None:
     with suppress(EOFError, ConnectionError, KeyboardInterrupt), catching_signals():
         threading.Thread(target=_follow_parent, daemon=True).start()
         try:
+            import_module("specc.pipeline.running")  # TensorFlow, while the sweep sets up its study
             import keras
 
             while True:
@@ -142,6 +144,8 @@ def _survey(request: Request) -> Findings:
 
 def _try(trial: Trial, line: Connection) -> Verdict:
     def ask_to_prune(epoch: int, value: float) -> bool:
+        if trial.report_every is None or epoch % trial.report_every:
+            return False
         try:
             line.send(Report(epoch, value))
             return bool(line.recv())
@@ -149,7 +153,7 @@ def _try(trial: Trial, line: Connection) -> Verdict:
             return False  # the sweep has ended, and its signal is about to save this run
 
     try:
-        result = carry_out(_continued(trial.request), ask_to_prune if trial.prune else None)
+        result = carry_out(_continued(trial.request), ask_to_prune)
     except SpeccError as failure:
         first = next(found for found in failure.diagnostics if found.severity == "error")
         if first.code == "disk-full":  # no fault of this trial, and every later one would fail too
