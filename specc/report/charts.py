@@ -21,9 +21,11 @@ COLORS = (
     "#ee7733", "#332288", "#44aa99", "#663333", "#999933", "#000000",
 )  # fmt: skip
 GREY = "#a0a7b0"
+SQUARE = (520, 440)  # a size that leaves the axes about equally long
 _MOST_LINE_POINTS = 400
 _LONGEST_NAME = 40
 _ZOOM = 3
+_LEGEND_ROOM = 48  # leather wraps a legend at the chart's width, though it starts where the axes do
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Chart:
     traces: Sequence[Trace]
     whole_x: bool = False  # ticks at whole numbers only
     log_y: bool = False
-    size: tuple[int, int] = (480, 340)
+    size: tuple[int, int] = (520, 340)
 
 
 def as_svg(charts: Sequence[Chart]) -> str:
@@ -57,7 +59,7 @@ def as_svg(charts: Sequence[Chart]) -> str:
     root.set("aria-label", printable("; ".join(chart.title for chart in charts)))
     ElementTree.SubElement(root, "rect", whole, fill="white")
     for index, chart in enumerate(charts):
-        group = _drawn(chart).to_svg_group(width, height)
+        group = _drawn(chart).to_svg_group(width - _LEGEND_ROOM, height)
         group.set("transform", f"translate({index % columns * width} {index // columns * height})")
         root.append(group)
     return ElementTree.tostring(root, encoding="unicode")
@@ -116,7 +118,7 @@ def _thinned(points: np.ndarray, trace: Trace) -> np.ndarray:
 
 def _shape(trace: Trace, points: int) -> leather.Shape:
     if trace.style == "dots":
-        return _Dots(trace.color, 3 if points < 100 else 2.2, opacity=0.7)
+        return _Dots(trace.color, 2.5, opacity=0.7)
     if trace.style == "marks" or points == 1:
         return _Dots(trace.color, 4, opacity=1)
     return _Line(trace.color, *((1.3, "5 3") if trace.style == "dashed" else (1.8, None)))

@@ -34,7 +34,7 @@ def per_class(counts: ClassCounts, noun: str = "class") -> Markup:
 def confusion(counts: ClassCounts, true: np.ndarray, predicted: np.ndarray) -> Markup:
     """With many classes, the commonest confusions say more than a matrix."""
     if counts.matrix is not None and len(counts.names) <= _MOST_CLASSES:
-        note = "Rows are the actual classes and columns the predicted ones. Shade is the share of the row."
+        note = "Actual class by row, predicted by column; shaded by share of the row."
         return panel("Confusion matrix", _matrix(counts.names, counts.matrix), note)
     size = len(counts.names)
     wrong = (true != predicted) & (true >= 0) & (true < size)

@@ -108,6 +108,8 @@ def _products(operation: Any, given: Sequence[Shape], result: Shape) -> int:
     if "ConvLSTM" in kinds:
         space = result[-1 - operation.rank : -1] if _channels_last(operation) else result[-operation.rank :]
         return _kernels(operation) * _size([given[0][1], *space])
+    if "Dense" in kinds and given[0][-1] == 1 and not operation.use_bias:
+        return 0  # nothing is summed: this is how a Lambda holds its weights
     if kinds & {"RNN", "Dense"}:
         return _kernels(operation) * _size(given[0][1:-1])
     if kinds & {"BaseConv", "BaseDepthwiseConv", "BaseSeparableConv", "BaseConvTranspose"}:

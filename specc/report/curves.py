@@ -31,12 +31,15 @@ def curves(runs: Sequence[Run]) -> list[Chart]:
             traces = list(_one_run(histories[0], key, kept[0]))
         else:
             traces = list(_several_runs(_labels(runs), histories, key, kept))
+        x_name = "epoch"
+        if len(runs) > 1 and any(trace.style == "dashed" for trace in traces):
+            x_name += " (solid: validation; dashed: training; dot: kept)"
         values = np.concatenate([trace.y for trace in traces])
         values = values[np.isfinite(values)]
         spread = len(values) > 0 and 0 < values.min() < values.max() / _LOG_FROM
         log = bool(spread) and "accuracy" not in key
         charts.append(
-            Chart(f"{key} (log scale)" if log else key, "epoch", "", traces, whole_x=True, log_y=log)
+            Chart(f"{key} (log scale)" if log else key, x_name, "", traces, whole_x=True, log_y=log)
         )
     return charts
 
@@ -69,7 +72,7 @@ def _several_runs(
         yield Trace(label, *main, color)
         yield _mark(main, epoch, color)
         if validation[0]:
-            yield Trace("training" if label == labels[-1] else "", *training, color, "dashed")
+            yield Trace("", *training, color, "dashed")
 
 
 def _mark(points: tuple[list[int], list[float]], epoch: int | None, color: str) -> Trace:

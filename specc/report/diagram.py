@@ -60,7 +60,12 @@ class Diagram:
 
     @property
     def size(self) -> int:
-        return sum(1 for _ in self.root.all_boxes())
+        """What the layout has to place: each box, and a bend in an arrow for each row that it passes."""
+        rows: dict[str, int] = {}
+        for start, end in self.arrows:
+            rows[end] = max(rows.get(end, 0), rows.get(start, 0) + 1)
+        bends = sum(rows[end] - rows.get(start, 0) - 1 for start, end in self.arrows)
+        return bends + sum(1 for _ in self.root.all_boxes())
 
 
 def diagram_of(summary: Summary, depth: int | None = None, horizontal: bool = False) -> Diagram:

@@ -26,7 +26,7 @@ def scatter(title: str, outputs: np.ndarray, labels: np.ndarray | None, projecti
     points, axes = _projected(vectors, projection)
     groups = [("", np.ones(len(points), bool), COLORS[0])] if labels is None else _groups(labels)
     traces = [Trace(name, *points[rows].T, color, "dots") for name, rows, color in groups]
-    return Chart(title, *axes, traces, size=(640, 580))
+    return Chart(title, *axes, traces, size=(680, 580))
 
 
 def _projected(vectors: np.ndarray, projection: str) -> tuple[np.ndarray, tuple[str, str]]:
@@ -49,7 +49,7 @@ def _groups(labels: np.ndarray) -> Iterator[tuple[str, np.ndarray, str]]:
         for index, color in zip(range(len(edges) - 1), _RAMP, strict=False):
             yield f"{edges[index]:.4g} to {edges[index + 1]:.4g}", ranges == index, color
         return
-    names = in_order(name for name, _ in counts.most_common(len(COLORS)))
+    names = in_order([name for name, _ in counts.most_common(len(COLORS))])
     if others := len(counts) - len(names):
         yield f"{others:,} more", ~np.isin(labels, names), GREY
     for name, color in zip(names, COLORS, strict=False):

@@ -11,7 +11,7 @@ from specc.data import Codec
 from specc.data.binding import SAME
 from specc.data.encoders import Labels
 from specc.data.scoring import ClassCounts, Errors, Tally, as_classes
-from specc.report.charts import COLORS, GREY, Chart, Trace
+from specc.report.charts import COLORS, GREY, SQUARE, Chart, Trace
 from specc.report.class_tables import confusion, per_class
 from specc.report.markup import figures, section, side_by_side
 from specc.report.mistakes import picture_shape, thumbnail, worst
@@ -21,6 +21,7 @@ from specc.report.thresholds import sweep, threshold_charts
 
 _MOST_OUTPUTS = 8
 _MOST_CURVES = 10
+_FEWEST_FOR_A_CURVE = 10
 _MOST_CURVE_POINTS = 50_000
 _MOST_COLUMNS = 4
 _MOST_DOTS = 1500
@@ -68,41 +69,41 @@ def _parts(output: _Output) -> list[Markup]:
     )
     if shape := picture_shape(channel):
         return [_pictures(output, shape)]
-    names = channel.encoder.class_names
-    return _scores(output, names) if names and len(names) == 2 else _numbers(output)
+    is_flag = output.target.size == len(output.target) and np.isin(output.target, (0, 1)).all()
+    if is_flag and channel.feed.task != "regression":
+        names = ["different", "same"] if channel.feed.role == SAME else channel.encoder.class_names
+        return _scores(output, names or ["0", "1"])
+    return _numbers(output)
 
 
 def _classes(output: _Output, counts: ClassCounts) -> list[Markup]:
     true, predicted = as_classes(output.codec, output.name, output.given, output.target)
     chances = np.asarray(output.codec.probabilities(output.name, tf.constant(output.given)))
     names, size = counts.names, chances.shape[-1]
-    scored = (true >= 0) & (true < size)
-    chosen = [1] if size == 2 else _commonest(counts)
+    scored = (true >= 0) & (true < size)  # a loss's `ignore_class` lies outside
     every = max(1, int(scored.sum()) // _MOST_CURVE_POINTS)
-    sweeps = {names[n]: sweep(true[scored][::every] == n, chances[..., n][scored][::every]) for n in chosen}
-    parts = [
-        side_by_side([confusion(counts, true, predicted), per_class(counts)]),
-        figures(threshold_charts(sweeps)),
-    ]
-    wrong = (scored & (true != predicted)).reshape(len(true), -1)
-    if wrong.shape[1] > 1:
-        header = ["wrong", *["actual", "predicted"] * (true.ndim == 3)]
-
-        def positions(place: int) -> list[str]:
-            maps = [true[place], predicted[place]] * (true.ndim == 3)
-            return [f"{wrong[place].mean():.1%}", *(thumbnail(it, (0, size - 1)) for it in maps)]
-
-        return [*parts, worst(output.sample, wrong.mean(axis=1), header, positions)]
-    true, predicted, chances = true.reshape(-1), predicted.reshape(-1), chances.reshape(-1, size)
-    sureness = chances.max(axis=1)
+    sweeps = {
+        names[n]: sweep(true[scored][::every] == n, chances[..., n][scored][::every])
+        for n in ([1] if size == 2 else _commonest(counts))
+    }
+    tables = side_by_side([confusion(counts, true, predicted), per_class(counts)])
+    parts = [tables, figures(threshold_charts(sweeps))]
 
     def cells(place: int) -> list[str]:
-        return [*(shortened(names[it[place]], 60) for it in (true, predicted)), f"{sureness[place]:.3f}"]
+        """Of a mask, a sequence or a lone class."""
+        if true.ndim == 3:
+            return [thumbnail(it[place], (0, size - 1)) for it in (true, predicted)]
+        spelt = (" ".join(names[n] for n in it[place][scored[place]].flat) for it in (true, predicted))
+        return [shortened(text, 120) for text in spelt]
 
-    return [
-        *parts,
-        worst(output.sample, wrong[:, 0] * sureness, ["actual", "predicted", "probability"], cells),
-    ]
+    wrong = (scored & (true != predicted)).reshape(len(true), -1).mean(axis=1)
+    if true.size == len(true):
+        badness, measure = wrong * chances.reshape(-1, size).max(axis=1), "probability"
+    else:
+        badness, measure = wrong, "share wrong"
+        parts.insert(0, Markup('<p class="note">Every position of an example counts, padding too.</p>'))
+    header = ["actual", "predicted", measure]
+    return [*parts, worst(output.sample, badness, header, lambda at: [*cells(at), f"{badness[at]:.3f}"])]
 
 
 def _labels(output: _Output, counts: ClassCounts) -> list[Markup]:
@@ -119,24 +120,24 @@ def _labels(output: _Output, counts: ClassCounts) -> list[Markup]:
 
 
 def _commonest(counts: ClassCounts) -> list[int]:
-    return sorted(np.argsort(-counts.support, kind="stable")[:_MOST_CURVES].tolist())
+    """Those that get a curve. Among many classes, one with a handful of examples would draw only noise."""
+    least = _FEWEST_FOR_A_CURVE if len(counts.names) > _MOST_CURVES else 1
+    commonest = np.argsort(-counts.support, kind="stable")[:_MOST_CURVES]
+    return sorted(commonest[counts.support[commonest] >= least].tolist())
 
 
-def _scores(output: _Output, names: Sequence[str]) -> list[Markup]:
+def _scores(output: _Output, labels: Sequence[str]) -> list[Markup]:
     """One number against two classes, such as the distance within a pair. Either may be the high one."""
     scores, second = output.given.reshape(-1), output.target.reshape(-1) > 0.5
-    if len(scores) != len(output.given) or second.all() or not second.any():
-        return _numbers(output)
-    labels = list(names)
-    if any(channel.feed.role == SAME for channel in output.sample.examples.channels):
-        labels = ["different", "same"]
+    if second.all() or not second.any():
+        return []
     likeness = scores if scores[second].mean() > scores[~second].mean() else -scores
     edges = np.histogram_bin_edges(scores.astype(float), 40)
     steps = [
         Trace(label, edges.repeat(2), np.r_[0, np.histogram(scores[rows], edges)[0].repeat(2), 0], color)
         for label, rows, color in zip(labels, (~second, second), COLORS, strict=False)
     ]
-    charts = [Chart(f"{output.name}, by actual class", output.name, "examples", steps)]
+    charts = [Chart(f"{output.name}, by actual class", output.name, "examples", steps, size=SQUARE)]
     charts += threshold_charts({labels[1]: sweep(second, likeness)})
     between = (likeness[second].mean() + likeness[~second].mean()) / 2
     badness = np.where(second, between - likeness, likeness - between)
@@ -195,4 +196,4 @@ def _against(column: str, true: np.ndarray, predicted: np.ndarray) -> Chart:
     ends = [true.min(), true.max()]
     legend = ", ".join(f"{name} {score:.4g}" for name, score in scores.items())
     traces = [Trace(legend, true[some], predicted[some], style="dots"), Trace("", ends, ends, GREY, "dashed")]
-    return Chart(f"{column}: predicted against actual", "actual", "predicted", traces, size=(480, 400))
+    return Chart(f"{column}: predicted against actual", "actual", "predicted", traces, size=SQUARE)

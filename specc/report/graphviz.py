@@ -6,29 +6,33 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 import pygraphviz
 
 from specc.diagnostics import error
 from specc.report.diagram import Box, Diagram, Group
 from specc.report.fonts import FAMILIES, machine_has_fonts, spare_font_in_fontconfig
+from specc.report.straightening import Hints, hints_for
 
-MOST_BOXES = 900
+_LARGEST = 2000
 _INK, _GREY = "#1f2328", "#57606a"
 _DPI = 192
 _LONGEST_SIDE = 32_000  # pixels; Cairo draws nothing longer
 
 
 def as_dot(diagram: Diagram) -> str:
-    return _graph(diagram).string()
+    return _graph(diagram, replace(hints_for(diagram), spines={})).string()  # to edit, so nothing unseen
 
 
 def draw(diagram: Diagram, form: str) -> bytes:
     """`form` is png, svg or pdf."""
-    if diagram.size > MOST_BOXES:
-        message = f"a picture may have {MOST_BOXES} boxes, and this one would have {diagram.size:,}"
+    if diagram.size > _LARGEST:
+        message = (
+            f"a picture may have {_LARGEST:,} boxes and bends in arrows, and this one needs {diagram.size:,}"
+        )
         raise error("limit", message, None, "fold the blocks with `--depth 0`, or write a .dot file")
-    graph = _graph(diagram)
+    graph = _graph(diagram, hints_for(diagram))
     fontless = form != "svg" and not machine_has_fonts()
     if fontless:
         graph = pygraphviz.AGraph(string=graph.string().replace("×", "x"))  # the spare font has no such sign
@@ -45,24 +49,29 @@ def draw(diagram: Diagram, form: str) -> bytes:
     )
 
 
-def _graph(diagram: Diagram) -> pygraphviz.AGraph:
+def _graph(diagram: Diagram, hints: Hints) -> pygraphviz.AGraph:
     graph = pygraphviz.AGraph(name="model", directed=True)
     graph.graph_attr.update(
-        rankdir="LR" if diagram.horizontal else "TB", ranksep=0.24, nodesep=0.3, pad=0.1, fontname=FAMILIES
+        rankdir="LR" if diagram.horizontal else "TB", ranksep=0.24, nodesep=0.2, pad=0.1, fontname=FAMILIES
     )
     graph.node_attr.update(
         shape="box", style="rounded,filled", margin="0.1,0.04", height=0.3, fontname=FAMILIES, fontsize=11
     )
     graph.edge_attr.update(color=_GREY, arrowsize=0.6)
-    _add(diagram.root, graph)
-    graph.add_edges_from(diagram.arrows)
+    _add(diagram.root, graph, hints)
+    for arrow in diagram.arrows:
+        graph.add_edge(*arrow, weight=1 if arrow in hints.skips else 8)
+    for key, (fork, join) in hints.spines.items():
+        graph.add_edges_from([(fork, f"{key}spine"), (f"{key}spine", join)], style="invis", weight=32)
     return graph
 
 
-def _add(group: Group, graph: pygraphviz.AGraph) -> None:
+def _add(group: Group, graph: pygraphviz.AGraph, hints: Hints) -> None:
     for box in group.boxes:
         color, width = (_INK, 1.6) if box.is_end else ("#8c959f", 0.8)
         graph.add_node(box.key, label=_label(box), fillcolor=box.fill, color=color, penwidth=width)
+        if box.key in hints.spines:
+            graph.add_node(f"{box.key}spine", style="invis", shape="point", width=0)
     for inner in group.groups:
         look = {"color": "#8b72c4", "fillcolor": "#f7f4fc"} if inner.is_shared else {}
         cluster = graph.add_subgraph(name=f"cluster_{inner.key}")
@@ -74,7 +83,7 @@ def _add(group: Group, graph: pygraphviz.AGraph) -> None:
             fontsize=11,
             fontcolor=_GREY,
         )
-        _add(inner, cluster)
+        _add(inner, cluster, hints)
 
 
 def _label(box: Box) -> str:
@@ -86,13 +95,13 @@ def _label(box: Box) -> str:
         f'<tr><td align="left" width="106"><b>{_text(box.name)}</b></td><td width="10"></td>'
         f'<td align="right" width="82">{_text(box.kind)}</td></tr>'
         f'<tr><td align="left">{details}</td><td></td>'
-        f'<td align="right" valign="bottom"><font point-size="9.5">{_text(box.shape)}</font></td></tr>'
+        f'<td align="right" valign="bottom"><font point-size="9.5">{box.shape}</font></td></tr>'
         "</table>>"
     )
 
 
 def _text(text: str) -> str:
-    """Graphviz reads HTML in a label, and then escapes such as `\\N`."""
+    """Graphviz reads HTML in a label, and then escapes such as `\\N`; and it fails on a lone `]`."""
     return html.escape(text).replace("\\", "\\\\").replace("]", "&#93;") or " "
 
 

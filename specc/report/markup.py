@@ -29,4 +29,6 @@ def joined(parts: Iterable[Markup]) -> Markup:
 
 
 def _note(text: str) -> Markup:
-    return Markup('<p class="note">{}</p>').format(printable(text)) if text else Markup()
+    pieces = printable(text).split("`")
+    styled = [Markup("<code>{}</code>" if index % 2 else "{}").format(it) for index, it in enumerate(pieces)]
+    return Markup('<p class="note">{}</p>').format(Markup().join(styled)) if text else Markup()

@@ -19,7 +19,7 @@ def as_mermaid(diagram: Diagram) -> str:
 
 def _lines(group: Group) -> Iterator[str]:
     for box in group.boxes:
-        label = "<br/>".join([f"<b>{_text(box.name)}</b>", *map(_text, (box.kind, *box.details, box.shape))])
+        label = "<br/>".join([f"<b>{_text(box.name)}</b>", *map(_text, (box.kind, *box.details)), box.shape])
         yield f'{box.key}(["{label}"])' if box.is_end else f'{box.key}("{label}")'
     for inner in group.groups:
         yield f'subgraph {inner.key}["{_text(inner.title)}"]'

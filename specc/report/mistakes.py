@@ -16,6 +16,7 @@ from specc.report.tables import Table
 
 _MOST_EXAMPLES = 10
 _MOST_FIELDS = 8
+_MOST_VALUES = 16  # of one field
 _LONGEST_TEXT = 240
 _THUMBNAIL = 96  # pixels
 
@@ -74,12 +75,16 @@ def _shown(sample: Sample, channel: Channel, places: np.ndarray) -> Iterator[str
         yield from map(thumbnail, sample.arrays.inputs[channel.feed.port][places].reshape(-1, *shape))
         return
     columns = sample.examples.selection.source.columns
-    names = [name for name in channel.encoder.fields if name in columns and np.prod(columns[name].shape) == 1]
+    short = {name for name, column in columns.items() if np.prod(column.shape) <= _MOST_VALUES}
+    names = [name for name in channel.encoder.fields if name in short]
     if names:
         rows = sample.rows(channel.feed.role, places)
-        fields = {name: rows[name].reshape(-1) for name in names[:_MOST_FIELDS]}
+        fields = {name: rows[name].reshape(len(places), -1) for name in names[:_MOST_FIELDS]}
         for row in range(len(places)):
-            words = [f"{name} " * (len(names) > 1) + _value(column[row]) for name, column in fields.items()]
+            words = [
+                f"{name} " * (len(names) > 1) + " ".join(map(_value, column[row]))
+                for name, column in fields.items()
+            ]
             yield shortened(", ".join(words) + ", …" * (len(names) > _MOST_FIELDS), _LONGEST_TEXT)
 
 

@@ -16,7 +16,7 @@ from specc.report.summary_formats import layer_table, sharing, totals
 from specc.report.tables import Table
 from specc.runs import Record, Run, shown
 
-_MOST_BOXES = 120  # more take long to lay out, and cannot be read on a page
+_LARGEST_GRAPH = 200  # in boxes and bends; more take long to lay out, and cannot be read on a page
 _MOST_LAYER_ROWS = 500
 _MOST_CURVES = 18
 _PAGE = Markup("""\
@@ -86,7 +86,7 @@ def _model(summary: Summary) -> Markup:
 
 def _graph(summary: Summary) -> Markup:
     for depth in (None, 1, 0):
-        if (diagram := diagram_of(summary, depth)).size <= _MOST_BOXES:
+        if (diagram := diagram_of(summary, depth)).size <= _LARGEST_GRAPH:
             svg = graphviz.draw(diagram, "svg").decode()
             note = "" if depth is None else "Blocks are folded; `specc plot` opens them."
             return panel(

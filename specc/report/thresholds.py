@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from specc.report.charts import COLORS, GREY, Chart, Trace
+from specc.report.charts import COLORS, GREY, SQUARE, Chart, Trace
 from specc.report.spelling import shortened
 
 
@@ -41,13 +41,17 @@ def threshold_charts(sweeps: Mapping[str, Sweep | None]) -> list[Chart]:
     roc, precision = [Trace("", [0, 1], [0, 1], GREY, "dashed")], [Trace("", [0, 1], [0, 0], GREY, "dashed")]
     for (name, it), color in zip(sweeps.items(), COLORS, strict=False):
         if it:
-            name = shortened(name, 28)
-            roc.append(Trace(f"{name} {it.area:.3f}", np.r_[0, it.false_alarms], np.r_[0, it.recall], color))
+            name = shortened(name, 24)
+            roc.append(
+                Trace(f"{name} ({it.area:.3f})", np.r_[0, it.false_alarms], np.r_[0, it.recall], color)
+            )
             steps = np.r_[0, it.recall].repeat(2)[1:-1], it.precision.repeat(2)
-            precision.append(Trace(f"{name} {it.average_precision:.3f}", *steps, color))
+            precision.append(Trace(f"{name} ({it.average_precision:.3f})", *steps, color))
     if len(roc) == 1:
         return []
     return [
-        Chart("ROC, with the area under it", "false positive rate", "true positive rate", roc),
-        Chart("Precision and recall, with the average precision", "recall", "precision", precision),
+        Chart("ROC, with the area under it", "false positive rate", "true positive rate", roc, size=SQUARE),
+        Chart(
+            "Precision and recall, with the average precision", "recall", "precision", precision, size=SQUARE
+        ),
     ]
