@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +16,11 @@ import tensorflow as tf
 from specc.data.binding import Feed
 from specc.data.encoders.base import Standardized, Tensor, Tensors, common, moments, numbers
 from specc.data.fields import Rows, Selection, Want
-from specc.data.sources.images import open_image
+from specc.data.sources.images import open_image, plain_size
 from specc.data.sources.paths import shown
 from specc.diagnostics import Position, error
+
+_FILES_IN_A_CALL, _MOST_THREADS = 12, 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +42,7 @@ class Image(Standardized):
         files = train.source.columns[name].kind != "number"
         size, channels = stated_shape(feed)
         blank = cls(**common(feed), size=(), channels=channels or 3, is_mask=is_mask)
-        example = blank._open(first, 0) if files else _with_channels(first, name)[0]
+        example = blank._open(_files(first, name)[0]) if files else _with_channels(first, name)[0]
         own = example.shape[2] if not files or (feed.is_target and name not in feed.shared) else 3
         plain = replace(
             blank,
@@ -72,21 +75,21 @@ class Image(Standardized):
         if rows.source.columns[name].kind == "number":
             return {name: _with_channels(rows, name)}
         pixels = np.empty((len(rows), *self.size, self.channels), self.dtype)
-        paths, resize = rows[name], self._resize_one
+        paths, decode = _files(rows, name), self._decode_files
 
-        def load(index: int) -> None:
-            image = self._open(rows, index, paths)
-            if image.shape == pixels.shape[1:]:
-                pixels[index] = image
-            elif self.resizes or image.shape[:2] == pixels.shape[1:3]:
-                pixels[index] = resize[image.shape[2]](tf.constant(image))
-            else:
-                message = f"this image is {_by(image.shape)} pixels, but the first is {_by(self.size)}"
-                help = f"give the encoder a size: `{{image: {{field: {name}, size: {list(self.size)}}}}}`"
-                raise error("data-shape", message, Position(shown(paths[index])), help)
+        def load(start: int) -> None:
+            group = range(start, min(start + _FILES_IN_A_CALL, len(paths)))
+            plain = [index for index in group if self._is_plain(paths[index])]
+            try:
+                if contents := [Path(paths[index]).read_bytes() for index in plain]:
+                    pixels[plain] = decode(tf.constant(contents))
+            except tf.errors.InvalidArgumentError:
+                plain = []  # PIL will say which file is damaged
+            for index in (index for index in group if index not in plain):
+                pixels[index] = self._fitted(paths[index])
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(load, range(len(rows))))
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) + 1) as pool:
+            list(pool.map(load, range(0, len(rows), _FILES_IN_A_CALL)))
         return {name: pixels}
 
     def encode(self, fields: Tensors) -> Tensor:
@@ -110,23 +113,28 @@ class Image(Standardized):
         return self.encode({self.fields[0]: pixels[None]})[0]
 
     @cached_property
-    def _resize_one(self) -> dict[int, Any]:
-        """By channels. One graph call holds the interpreter's lock for less time than eager operations."""
+    def _decode_files(self) -> Any:
+        """The serving graph, which runs without the interpreter's lock."""
+        decode = tf.function(lambda data: self.encode({self.fields[0]: data}), autograph=False)
+        with tf.device("CPU"):
+            return decode.get_concrete_function(tf.TensorSpec([None], tf.string))
 
-        def resize(image: Tensor) -> Tensor:
-            return self.encode({self.fields[0]: image[None]})[0]
+    def _is_plain(self, path: str) -> bool:
+        size = plain_size(path)
+        return size is not None and self.channels < 4 and (self.resizes or size == list(self.size))
 
-        specs = {channels: tf.TensorSpec([None, None, channels], tf.uint8) for channels in (1, 3, 4)}
-        return {
-            n: tf.function(resize, autograph=False).get_concrete_function(spec) for n, spec in specs.items()
-        }
+    def _fitted(self, path: str) -> np.ndarray:
+        image = self._open(path)
+        if not self.resizes and list(image.shape[:2]) != list(self.size):
+            message = f"this image is {_by(image.shape)} pixels, but the first is {_by(self.size)}"
+            help = (
+                f"give the encoder a size: `{{image: {{field: {self.fields[0]}, size: {list(self.size)}}}}}`"
+            )
+            raise error("data-shape", message, Position(shown(path)), help)
+        fits = image.shape == (*self.size, self.channels)
+        return image if fits else self.encode({self.fields[0]: image[None]})[0]
 
-    def _open(self, rows: Rows, index: int, paths: np.ndarray | None = None) -> np.ndarray:
-        name = self.fields[0]
-        path = (rows[name] if paths is None else paths)[index]
-        if not os.path.isfile(path):
-            help = 'a name in a table is relative to the table; `path: "images/{}.png"` completes it'
-            raise rows.fault(index, name, "missing-file", f"names {shown(path)}, which does not exist", help)
+    def _open(self, path: str) -> np.ndarray:
         with open_image(path) as image:
             return self._pixels(image)
 
@@ -147,6 +155,17 @@ def stated_shape(feed: Feed) -> tuple[list[int] | None, int | None]:
     height, width, channels = (size if isinstance(size, int) else None for size in declared)
     size = feed.option("size", [height, width] if height and width else None)
     return [size] * 2 if isinstance(size, int) else size and list(size), feed.option("channels", channels)
+
+
+def _files(rows: Rows, name: str) -> list[str]:
+    paths = rows[name].tolist()
+    for index, path in enumerate(paths):
+        if not os.path.isfile(path):
+            help = 'a name in a table is relative to the table; `path: "images/{}.png"` completes it'
+            raise rows.fault(
+                index, name, "missing-file", f"names {shown(path[:200])}, which does not exist", help
+            )
+    return paths
 
 
 def _by(shape: Sequence[int]) -> str:

@@ -1,10 +1,10 @@
 """Opening image files."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import PIL.Image
-from PIL import ImageOps
+from PIL import ExifTags, ImageOps
 
 from specc.data.sources.paths import shown
 from specc.diagnostics import Position, error
@@ -12,6 +12,16 @@ from specc.diagnostics import Position, error
 # PIL hands some other formats to outside programs, whatever the file's name says.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM")
 _DAMAGE = (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError)
+
+
+def plain_size(path: str) -> list[int] | None:
+    """The height and width of an upright PNG or JPEG file that every decoder reads alike; else None."""
+    with suppress(*_DAMAGE), PIL.Image.open(path, formats=("JPEG", "PNG")) as image:
+        # Looking for a PNG file's EXIF would decode it, unless that comes before the pixels.
+        turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+        if image.mode in ("L", "RGB", "RGBA") and not turned and "transparency" not in image.info:
+            return [image.height, image.width]
+    return None
 
 
 @contextmanager
