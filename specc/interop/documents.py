@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ def _parse_once(text: str, file: str) -> Any:
     text = text.removeprefix("\ufeff")
     try:
         if re.match(r'\s*\{\s*"', text):
+            _check_json_depth(text, file)
             return json.loads(text)
         text = _last_dump(text)
         _check_size(text, file)
@@ -56,8 +58,6 @@ def _parse_once(text: str, file: str) -> Any:
         mark = failure.problem_mark
         place = _position(file, text, mark.line, mark.column) if mark else Position(file)
         raise error("model-file", f"this is not valid YAML: {failure.problem}", place, _SAVE_AGAIN) from None
-    except RecursionError:
-        raise too_large(f"{MOST_DEPTH} levels of nesting", file) from None
     except (yaml.YAMLError, ValueError, TypeError, LookupError) as failure:
         raise error("model-file", f"a value cannot be read: {failure}", Position(file), _SAVE_AGAIN) from None
 
@@ -71,6 +71,13 @@ def _last_dump(text: str) -> str:
     first = re.match(r"(backend|class_name):", text)
     start = text.rfind(f"\n{first[0]}") + 1 if first else 0
     return "\n" * text.count("\n", 0, start) + text[start:]
+
+
+def _check_json_depth(text: str, file: str) -> None:
+    """The parser recurses in C, where too deep a stack ends the process."""
+    brackets = re.sub(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', "", text)
+    if any(depth > MOST_DEPTH for depth in accumulate(1 if sign in "[{" else -1 for sign in brackets)):
+        raise too_large(f"{MOST_DEPTH} levels of nesting", file)
 
 
 def _check_size(text: str, file: str) -> None:

@@ -1,7 +1,6 @@
 """A `Graph` in the words of Keras 2, as TensorFlow 2.5 had it."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -25,6 +24,8 @@ from specc.interop.graphs import (
     tensors,
     unused_name,
 )
+from specc.interop.hard_sigmoid import ENDS_IN_ACTIVATION
+from specc.interop.masks import HIDDEN, Masks, has_masks, is_of, skips_steps
 from specc.interop.ordering import keras_order
 from specc.interop.terms import op
 from specc.interop.tf_lowering import Inexpressible, lower, tf
@@ -32,7 +33,6 @@ from specc.interop.tf_lowering import Inexpressible, lower, tf
 # Keras 2 does without these: they say how to compute, or which random numbers to draw in training.
 _DISPENSABLE = {"seed", "use_cudnn", "flash_attention", "zero_output_for_mask", "synchronized"}
 _GATES = "recurrent_activation"
-_ENDS_IN_ACTIVATION = re.compile(r"Activation|\w*Dense|\w*Conv\dD\w*")
 
 
 class NeedsKeras3(Exception):
@@ -48,27 +48,30 @@ def keras2() -> dict[str, Any]:
 
 def downgrade(graph: Graph) -> dict[Layer, Layer]:
     """Each model and layer, with what it becomes. Raises `NeedsKeras3`."""
-    downgrader = _Downgrader()
+    downgrader = _Downgrader(graph)
     downgrader.layer(graph, True)
     return downgrader.done
 
 
 @dataclass
 class _Downgrader:
+    top: Graph
     done: dict[Layer, Layer] = field(default_factory=dict)
 
     def layer(self, layer: Layer, trainable: bool, written: Layer | None = None) -> Layer:
         """`written` is what to write for `layer`, where a part of its work has gone to other nodes."""
         if layer not in self.done:
             source = written or layer
-            trainable = (
-                trainable and layer.trainable
-            )  # Keras 2 reads this from each layer, not from its model
+            trainable &= layer.trainable  # Keras 2 reads this from each layer, not from its model
             convert: Any = self._graph if isinstance(source, Graph) else self._component
             self.done[layer] = replace(convert(source, trainable), trainable=trainable)
         return self.done[layer]
 
     def _graph(self, graph: Graph, trainable: bool) -> Graph:
+        if has_masks(self.top):
+            graph = _with_masks_given(
+                graph, [None if graph is self.top else HIDDEN] * len(tensors(graph.inputs))
+            )
         nodes: dict[str, Node] = {}
         taken = set(graph.nodes)
         for name, node in graph.nodes.items():
@@ -97,9 +100,7 @@ class _Downgrader:
         if layer.kind == "Normalization" and layer.arguments.get("mean") is not None:
             return _fixed_normalization(layer.arguments, node.inputs)
         plain, finish = _split_off(layer, node.inputs)
-        return finish(
-            Call(self.layer(layer, trainable, plain), node.inputs, _call_arguments(node, plain, graph))
-        )
+        return finish(Call(self.layer(layer, trainable, plain), node.inputs, _call_arguments(node, plain)))
 
     def _component(self, part: Component, trainable: bool) -> Component:
         def argument(value: Any) -> Any:
@@ -155,7 +156,7 @@ def _split_off(layer: Component, inputs: Any) -> tuple[Component, Any]:
         key = [slice(None), slice(None), *new_axes] if first else [slice(None), *new_axes]
         return replace(layer, arguments=arguments), lambda call: lower(op.get_item(call, key))
     activation = arguments.get("activation")
-    if activation in lowering.ACTIVATIONS and _ENDS_IN_ACTIVATION.fullmatch(layer.kind):
+    if activation in lowering.ACTIVATIONS and ENDS_IN_ACTIVATION.fullmatch(layer.kind):
         plain = replace(layer, arguments=arguments | {"activation": "linear"})
         return plain, lowering.ACTIVATIONS[activation]
     return layer, lambda call: call
@@ -175,22 +176,43 @@ def _fixed_normalization(arguments: Mapping[str, Any], x: Tensor) -> Call:
     return lowering.divide(lowering.subtract(real, mean.tolist()), deviation)
 
 
-def _call_arguments(node: Call, layer: Component, graph: Graph) -> dict[str, Any]:
+def _call_arguments(node: Call, layer: Component) -> dict[str, Any]:
     known = keras2()["layer"].get(layer.kind, {}).get("call", call_parameters(layer))
     kept = {key: value for key, value in node.arguments.items() if key in known}
     for key, value in node.arguments.items():
         only_in_training = key == "mask" and layer.kind == "BatchNormalization"
         if key not in known and value is not False and key != "training" and not only_in_training:
             raise Inexpressible(f"`{key}` in a call of `{layer.kind}`")
-    if "mask" in known and "mask" not in kept and _has_masks(graph):
-        kept["mask"] = None  # Keras 2 carries a mask through merging layers that end it in Keras 3
     return kept
 
 
-def _has_masks(graph: Graph) -> bool:
-    layers = [layer for layer in graph.layers if isinstance(layer, Component)]
-    masking = any(layer.kind == "Masking" or layer.arguments.get("mask_zero") for layer in layers)
-    return masking and not graph.sequential and len(layers) == len(graph.layers)
+def _with_masks_given(graph: Graph, given: list[Any]) -> Graph:
+    """Keras 2 hands masks on by other rules, so tell each layer which is its own, or that it has none."""
+    old, today = Masks(graph, 2, given), Masks(graph, 3, given)
+    calls = {name: node for name, node in graph.nodes.items() if isinstance(node, Call)}
+    split = any(
+        getattr(layer, "arguments", {}).get("activation") in lowering.ACTIVATIONS for layer in graph.layers
+    )
+    nodes = dict(graph.nodes)
+    for name, call in calls.items():
+        mask = today.taken(call)
+        if is_of(call.layer, r"\w*Attention|Softmax") and "mask" not in call.arguments:
+            if any(map(today.of, tensors([call.inputs, call.arguments.get("value")]))):
+                raise NeedsKeras3(name, f"Keras 3's masking in `{call.layer.kind}`")  # type: ignore[union-attr]
+        elif not skips_steps(call) or "mask" in call.arguments or mask == HIDDEN:
+            continue
+        if "mask" in call_parameters(call.layer) and (split or mask != old.implied(call)):
+            nodes[name] = replace(call, arguments={**call.arguments, "mask": _lowered_mask(mask)})
+    return replace(graph, nodes=nodes, sequential=graph.sequential and nodes == graph.nodes)
+
+
+def _lowered_mask(mask: Any) -> Any:
+    if not isinstance(mask, Term):
+        return mask
+    first, second = map(_lowered_mask, mask.arguments.values())
+    if mask.function == "any":
+        return tf("math.reduce_any", first, axis=second)
+    return tf(f"math.{mask.function}", first, y=second)
 
 
 def _is_operation(node: Node) -> bool:

@@ -58,7 +58,8 @@ def open_hdf5(path: Path, source: Any = None) -> Iterator[h5py.File]:
     size = path.stat().st_size
     try:
         with h5py.File(source or path, "r") as file:
-            file.visititems_links(lambda name, link: _check_link(name, link, path))
+            if name := file.visititems_links(_unless_hard_link):
+                raise _points_outside(name, path)
             datasets: list[h5py.Dataset] = []
             file.visititems(lambda _, item: datasets.append(item) if isinstance(item, h5py.Dataset) else None)
             for dataset in datasets:
@@ -114,9 +115,8 @@ def _training_in(document: Any) -> Any:
     return document if "loss" in document else document.get("compile_config")  # early Keras 1; Keras 3
 
 
-def _check_link(name: str, link: Any, path: Path) -> None:
-    if not isinstance(link, h5py.HardLink):
-        raise _points_outside(name, path)
+def _unless_hard_link(name: str, link: Any) -> str | None:
+    return None if isinstance(link, h5py.HardLink) else name
 
 
 def _check_expansion(unpacked: int, packed: int, path: Path) -> None:

@@ -19,7 +19,10 @@ from specc.interop.graphs import (
     malformed,
     tensors,
     unused_name,
+    walk,
 )
+from specc.interop.hard_sigmoid import has_hard_sigmoid, with_old_slope
+from specc.interop.masks import with_keras2_masks
 from specc.interop.terms import keras3_term
 from specc.interop.tf_functions import TF_LAYERS, tf_term
 from specc.interop.wiring import MODELS, call_arguments, connect, layer_name, unwrapped
@@ -49,6 +52,12 @@ def read(document: Any) -> Reading:
             f"the model is a `{document['class_name']}`, whose graph is in its code and not in this file",
             help="only Sequential and Functional models describe themselves",
         )
+    if reader.version < 3 and any(map(has_hard_sigmoid, walk(graph))):
+        rescaled: set[Layer] = set()
+        graph = with_old_slope(graph, {}, rescaled)
+        for layer in filter(has_hard_sigmoid, set(walk(graph)) - rescaled):
+            message = f"layer '{layer.name}' has a `hard_sigmoid`, which is less steep in Keras 3 than it was"
+            reader.notes.append(Diagnostic("model-differs", message, None, "train it further", "warning"))
     return Reading(graph, reader.version, tuple(reader.notes))
 
 
@@ -101,10 +110,9 @@ class _Reader:
     def _new_layer(self, entry: dict[str, Any]) -> Layer:
         self._count()
         kind, config = entry["class_name"], entry["config"]
-        if kind == "Sequential":
-            return self._sequential(config)
         if kind in MODELS or {"layers", "input_layers", "output_layers"} <= set(config):
-            return self._functional(config)
+            graph = self._sequential(config) if kind == "Sequential" else self._functional(config)
+            return with_keras2_masks(graph) if self.version < 3 else graph
         if self.version == 1:
             kind, config = keras1.upgrade_layer(kind, config, self.ordering)
             if kind == "Embedding" and config.pop("dropout", 0):
@@ -129,9 +137,8 @@ class _Reader:
         layers = tuple(dict.fromkeys(node.layer for node in nodes.values() if isinstance(node, Call)))
         own = config if isinstance(config, dict) else {}
         name, plain = layer_name(own.get("name") or "sequential"), len(inputs) == 1
-        return Graph(
-            name, nodes, inputs[0] if plain else inputs, end, layers, own.get("trainable", True), plain
-        )
+        first = inputs[0] if plain else inputs
+        return Graph(name, nodes, first, end, layers, own.get("trainable", True), plain)
 
     def _chain(self, config: Any, nodes: dict[str, Node]) -> Tensor:
         """Add a Sequential model's layers to `nodes`, and give the last one's result."""
@@ -185,7 +192,7 @@ class _Reader:
         layer = self.layer(entry)
         if layer.name != layer_name(name):
             layer = replace(layer, name=layer_name(name))
-        return [_call(layer, *call) for call in calls]
+        return [_call(layer, *call, self.version) for call in calls]
 
 
 def _input(entry: dict[str, Any], built_for: Any = None) -> Input:
@@ -202,7 +209,7 @@ def _input(entry: dict[str, Any], built_for: Any = None) -> Input:
     return Input(None if shape is None else tuple(size and int(size) for size in shape), dtype)
 
 
-def _call(layer: Layer, positional: list[Any], named: dict[str, Any]) -> Call:
+def _call(layer: Layer, positional: list[Any], named: dict[str, Any], version: int) -> Call:
     names = call_parameters(layer)
     if len(positional) > len(names):
         return Call(layer, positional, named)
@@ -212,7 +219,9 @@ def _call(layer: Layer, positional: list[Any], named: dict[str, Any]) -> Call:
         inputs, arguments["initial_state"] = inputs[0], inputs[1:]
     if arguments.get("training") is False and isinstance(layer, Component):
         del arguments["training"]  # Keras 3 records the default
-    return Call(layer, inputs, {k: v for k, v in arguments.items() if any(x is not None for x in leaves(v))})
+    given = {key: value for key, value in arguments.items() if any(x is not None for x in leaves(value))}
+    refuses_mask = version < 3 and arguments.get("mask", ...) is None  # in Keras 3, None asks for the mask
+    return Call(layer, inputs, given | ({"mask": None} if refuses_mask else {}))
 
 
 def _unknown_operation(name: str, entry: dict[str, Any], positional: Any, named: Any) -> Call:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import keras
+import numpy as np
 
 from specc.interop.graphs import Tensor, Term
 
@@ -20,6 +21,7 @@ _FUNCTIONS = {
     for name, function in vars(module).items()
     if inspect.isfunction(function) and name not in _CONTROL_FLOW
 }
+_OPERANDS = ("x", "x1", "x2", "x_min", "x_max", "condition", "indices")
 _BY_CLASS_NAME = {name.rpartition(".")[2].replace("_", ""): name for name in _FUNCTIONS}
 
 
@@ -78,7 +80,16 @@ def evaluate(value: Any, tensor: Callable[[Tensor], Any]) -> Any:
         return keras.ops.einsum(arguments["subscripts"], *arguments["operands"])
     if value.function == "reshape":  # a symbolic tensor's free size is None
         arguments["newshape"] = tuple(-1 if size is None else int(size) for size in arguments["newshape"])
-    return _FUNCTIONS[value.function](**arguments)
+    constants = {key: _array(arguments[key]) for key in _OPERANDS if isinstance(arguments.get(key), list)}
+    return _FUNCTIONS[value.function](**arguments | constants)
+
+
+def _array(values: list[Any]) -> Any:
+    """Keras takes a constant as an array, and a list as several tensors."""
+    if not all(isinstance(leaf, int | float) for leaf in keras.tree.flatten(values)):
+        return values
+    array = np.array(values)
+    return array.astype({"i": "int32", "f": "float32"}.get(array.dtype.kind, array.dtype))
 
 
 def _same(value: Any, default: Any) -> bool:

@@ -8,8 +8,6 @@ import numpy as np
 
 Arrays = list[np.ndarray]
 _layers = keras.layers
-# hard_sigmoid was clip(x / 5 + 1/2) and is now clip(x / 6 + 1/2): the same, for an input 1.2 times as large.
-HARD_SIGMOID_RATIO = 6 / 5
 
 
 @dataclass(frozen=True)

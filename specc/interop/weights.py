@@ -9,11 +9,13 @@ import h5py
 import keras
 import numpy as np
 
+from specc.compiler import assign_weights
 from specc.diagnostics import Position, SpeccError, error
+from specc.interop import hard_sigmoid
 from specc.interop.building import Twin
 from specc.interop.files import open_archive, open_hdf5, text_attribute
 from specc.interop.graphs import Component, Graph, Layer
-from specc.interop.weight_layouts import HARD_SIGMOID_RATIO, Origin, gate_factors, stored_count, upgrade
+from specc.interop.weight_layouts import Origin, gate_factors, stored_count, upgrade
 from specc.interop.wiring import layer_name
 
 _ATTRIBUTE_BYTES = 64_000  # HDF5 limits an attribute to 64 KiB, so Keras spreads a long list over several
@@ -21,7 +23,7 @@ Stored = list[tuple[str, h5py.Dataset]]
 
 
 def save_weights(twin: Twin, version: str, path: Path) -> None:
-    ratio = 1 / HARD_SIGMOID_RATIO if version < "3" else 1
+    ratio = 1 / hard_sigmoid.RATIO if version < "3" else 1
     with h5py.File(path, "w") as file:
         file.attrs.update(backend=np.bytes_("tensorflow"), keras_version=np.bytes_(version))
         _write_names(file, "layer_names", [layer.name for layer in twin.graph.layers])
@@ -57,14 +59,7 @@ def load_weights(twin: Twin, path: Path, version: int = 3) -> None:
         parts = _parts(twin.graph, twin) if version < 3 else ()
         values = {part: _regated(twin.layers[part], twin.layers[part].get_weights()) for part in parts}
     for part, arrays in values.items():  # only now that all of them fit
-        assign(twin.layers[part], arrays)
-
-
-def assign(layer: keras.Layer, arrays: list[np.ndarray]) -> None:
-    layer.set_weights(arrays)
-    for inner in layer._flatten_layers():
-        if isinstance(inner, keras.layers.Normalization):
-            inner.finalize_state()  # it computes with copies of its weights
+        assign_weights(twin.layers[part], arrays)
 
 
 def _load_by_keras(twin: Twin, path: Path) -> None:
@@ -157,7 +152,7 @@ def _converted(live: Any, datasets: list[h5py.Dataset], origin: Origin, path: Pa
 
 def _regated(live: Any, arrays: list[np.ndarray]) -> list[np.ndarray]:
     return [
-        array * factor for array, factor in zip(arrays, gate_factors(live, HARD_SIGMOID_RATIO), strict=True)
+        array * factor for array, factor in zip(arrays, gate_factors(live, hard_sigmoid.RATIO), strict=True)
     ]
 
 

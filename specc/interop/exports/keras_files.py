@@ -30,11 +30,8 @@ def write_text(
     """Returns the reason, if the layout had to be Keras 3's."""
     description = describe(model)
     document = description.document
-    if as_json:
-        # Keras 3's `model_from_json` looks for this key, and Keras 2's passes over it.
-        text = json.dumps({"module": "keras"} | document, indent=1) + "\n"
-    else:
-        text = dump_yaml(document)
+    # Keras 3's `model_from_json` looks for `module`, and Keras 2's passes over it.
+    text = json.dumps({"module": "keras"} | document, indent=1) + "\n" if as_json else dump_yaml(document)
     path.write_text(text, encoding="utf-8")
     save_weights(description.twin, document["keras_version"], weights)
 

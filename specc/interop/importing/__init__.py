@@ -1,0 +1,1 @@
+"""A Keras model as the spec that a person would have written for it."""

@@ -1,0 +1,162 @@
+"""Rewriting a graph, without changing what it computes, into the forms that a spec has."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from specc.interop.components import call_parameters
+from specc.interop.graphs import (
+    Call,
+    Component,
+    Graph,
+    Input,
+    Layer,
+    Node,
+    Tensor,
+    Term,
+    in_order,
+    replaced,
+    tensors,
+    unused_name,
+    uses,
+)
+from specc.interop.importing.expressions import not_tensors
+from specc.interop.masks import HIDDEN, Masks
+from specc.interop.terms import op
+
+
+def tidied(graph: Graph, masked_inputs: bool) -> Graph:
+    graph = _with_spec_masks(
+        graph, Masks(graph, 3, [HIDDEN if masked_inputs else None] * len(tensors(graph.inputs)))
+    )
+    for rewrite in (_with_chains_unwrapped, _with_lambdas_named, _with_whole_results):
+        graph = rewrite(graph)
+    return graph
+
+
+def _with_nodes(graph: Graph, nodes: Mapping[str, Node], outputs: Any = None) -> Graph:
+    outputs = outputs or graph.outputs
+    return replace(graph, nodes=in_order(nodes, [graph.inputs, outputs]), outputs=outputs)
+
+
+def _with_spec_masks(graph: Graph, masks: Masks) -> Graph:
+    """Leave out the masks that go along by themselves. An operation drops one, and a Lambda does not."""
+    carried = _carried(graph)
+    nodes: dict[str, Node] = {}
+
+    def own_node(value: Any, name: str) -> Any:
+        if isinstance(value, Term):
+            name = unused_name(name, {*graph.nodes, *nodes})
+            nodes[name], value = value, Tensor(name)
+        return value
+
+    def unmasked(tensor: Tensor) -> Any:
+        return Term("unmasked", {"x": tensor}) if masks.of(tensor) else tensor
+
+    for name, node in graph.nodes.items():
+        if isinstance(node, Term):
+            node = node if name in carried or node.function == "shape" else replaced(node, unmasked)
+        elif isinstance(node, Call) and _carries_mask(node):
+            node = op.copy(node.inputs)
+        elif isinstance(node, Call):
+            kept = {key: value for key, value in node.arguments.items() if not _is_implied(node, key, masks)}
+            node = replace(node, arguments={key: own_node(value, key) for key, value in kept.items()})
+        nodes[name] = node
+    return _with_nodes(graph, nodes)
+
+
+def _is_implied(call: Call, key: str, masks: Masks) -> bool:
+    """Early versions of Keras 3 recorded the masks that they had filled in."""
+    given = masks.spelt_out(call.arguments[key])
+    if key == "mask" and isinstance(given, list):
+        return list(map(masks.spelt_out, given)) == list(map(masks.of, tensors(call.inputs)))
+    if key == "mask":
+        return given == masks.implied(call)
+    owner = {call_parameters(call.layer)[0]: call.inputs, **call.arguments}.get(key.removesuffix("_mask"))
+    return key.endswith("_mask") and given == masks.of(owner)
+
+
+def _carries_mask(call: Call) -> bool:
+    """specc ends a Lambda whose result is masked in a nested model that does nothing but take the mask."""
+    inner = call.layer.layers if isinstance(call.layer, Graph) else ()
+    return "mask" in call.arguments and len(inner) == 1 and _does_nothing(inner[0])
+
+
+def _carried(graph: Graph) -> set[str]:
+    """The operations that lead to such a model."""
+    found: set[str] = set()
+    for name, node in reversed(list(graph.nodes.items())):
+        if isinstance(node, Call) and _carries_mask(node):
+            found.add(node.inputs.node)
+        elif isinstance(node, Term) and name in found:
+            found.update(tensor.node for tensor in tensors(node))
+    return found
+
+
+def _with_chains_unwrapped(graph: Graph) -> Graph:
+    """TimeDistributed around a chain of layers is a chain of TimeDistributed layers."""
+    nodes = dict(graph.nodes)
+    for name, node in graph.nodes.items():
+        wrapper: Any = node.layer if isinstance(node, Call) else None
+        if isinstance(node, Call) and getattr(wrapper, "kind", "") == "TimeDistributed":
+            model = wrapper.arguments.get("layer")
+            last, chain = node.inputs, _chain_in(model) if isinstance(model, Graph) else []
+            for layer in chain:
+                key = name if layer is chain[-1] else unused_name(layer.name, nodes)
+                trainable = wrapper.trainable and model.trainable and layer.trainable
+                wrapped = Component("layer", "TimeDistributed", {"layer": layer}, key, trainable)
+                nodes[key], last = Call(wrapped, last), Tensor(key)
+    return _with_nodes(graph, nodes)
+
+
+def _chain_in(model: Graph) -> list[Layer]:
+    """Its layers, or none if it is more than a chain of them."""
+    names, nodes = list(model.nodes), list(model.nodes.values())
+    calls = [
+        node
+        for node, before in zip(nodes[1:], names, strict=False)
+        if isinstance(node, Call) and isinstance(node.layer, Component) and tensors(node) == [Tensor(before)]
+    ]
+    whole = len(calls) == len(model.layers) == len(nodes) - 1 and len(tensors(model.outputs)) == 1
+    return [call.layer for call in calls] if whole else []
+
+
+def _with_lambdas_named(graph: Graph) -> Graph:
+    """An expression that ends in a layer which does nothing is a Lambda of that layer's name."""
+    nodes, counts = dict(graph.nodes), uses(graph)
+    for name, node in graph.nodes.items():
+        if isinstance(node, Call) and _does_nothing(node.layer) and isinstance(node.inputs, Tensor):
+            source = node.inputs.node
+            if isinstance(graph.nodes[source], Term) and counts[source] == 1:
+                nodes[name] = op.copy(node.inputs)
+    return replace(graph, nodes=nodes)
+
+
+def _does_nothing(layer: Layer) -> bool:
+    if not isinstance(layer, Component) or not layer.stock:
+        return False
+    return (layer.kind, layer.arguments) in (("Identity", {}), ("Activation", {"activation": "linear"}))
+
+
+def _with_whole_results(graph: Graph) -> Graph:
+    """Give a node of its own to each piece of a `split` that a layer takes, and to each output."""
+    nodes, pieces = dict(graph.nodes), not_tensors(graph.nodes)
+    ends: set[Tensor] = set()
+
+    def copied(tensor: Tensor) -> Tensor:
+        name = unused_name("copy", nodes)
+        nodes[name] = op.copy(tensor)
+        return Tensor(name)
+
+    def whole(tensor: Tensor) -> Tensor:
+        return copied(tensor) if tensor.node in pieces else tensor
+
+    def output(tensor: Tensor) -> Tensor:
+        taken = tensor in ends or isinstance(nodes[tensor.node], Input)
+        ends.add(tensor)
+        return copied(tensor) if taken else whole(tensor)
+
+    for name, node in graph.nodes.items():
+        if isinstance(node, Call):
+            nodes[name] = replaced(node, whole)
+    return _with_nodes(graph, nodes, replaced(graph.outputs, output))

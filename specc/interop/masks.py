@@ -1,0 +1,122 @@
+"""The masks that Keras hands from layer to layer unseen. Keras 2 and Keras 3 do so by different rules."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+from specc.interop.graphs import Call, Component, Graph, Layer, Node, Tensor, Term, tensors, walk
+from specc.interop.terms import op
+
+# A mask is None, a term over the graph's tensors, or this: one that only another graph can name.
+HIDDEN = "hidden"
+
+_RECURRENT = r"LSTM|GRU|\w*RNN|Bidirectional|ConvLSTM\dD"
+_BOTH_PASS = (
+    r"Activation|Identity|Activity\w+|\w*Dropout(\dD)?|GaussianNoise|Dense|(Batch|Layer|Group)Normalization"
+    r"|\w*ReLU|ELU|Softmax|\w*Attention"
+)
+_PASS = {2: rf"{_BOTH_PASS}|TimeDistributed", 3: rf"{_BOTH_PASS}|Rescaling|(Unit)?Normalization|TernaryDense"}
+_MERGES = r"Add|Subtract|Multiply|Average|Maximum|Minimum|Concatenate"
+_JOINS = ("not_equal", "any", "logical_and", "logical_or")
+_DEEPEST_JOIN = 6
+
+
+def is_of(layer: Layer, kinds: str) -> bool:
+    return isinstance(layer, Component) and layer.stock and re.fullmatch(kinds, layer.kind) is not None
+
+
+def skips_steps(node: Node) -> bool:
+    """Whether this layer takes one `mask`, and means the same by it in every Keras."""
+    return isinstance(node, Call) and is_of(node.layer, rf"{_RECURRENT}|GlobalAveragePooling1D")
+
+
+def has_masks(layer: Layer) -> bool:
+    return any(
+        is_of(part, "Masking") or getattr(part, "arguments", {}).get("mask_zero") for part in walk(layer)
+    )
+
+
+@dataclass
+class Masks:
+    """By the rules of one major version. `given` are those of the graph's inputs, in their order."""
+
+    graph: Graph
+    version: int
+    given: Sequence[Any] = ()
+    _found: dict[Tensor, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._found.update(zip(tensors(self.graph.inputs), self.given, strict=False))
+        for name, node in self.graph.nodes.items():
+            if isinstance(node, Call):
+                self._found |= {Tensor(name, index): mask for index, mask in enumerate(self._results(node))}
+
+    def of(self, tensor: Any) -> Any:
+        return self._found.get(tensor) if isinstance(tensor, Tensor) else None
+
+    def implied(self, call: Call) -> Any:
+        """The `mask` that a layer gets when it is given none."""
+        misses_it = self.version == 3 and call.arguments.get("initial_state")
+        return None if misses_it else self.of(call.inputs)
+
+    def taken(self, call: Call) -> Any:
+        if "mask" in call.arguments:
+            return self.spelt_out(call.arguments["mask"])
+        return self.implied(call)
+
+    def spelt_out(self, value: Any, depth: int = _DEEPEST_JOIN) -> Any:
+        """A mask's operations as one term, which is equal to another that does the same."""
+        node = self.graph.nodes[value.node] if isinstance(value, Tensor) else value
+        if not isinstance(node, Term) or node.function not in _JOINS or not depth:
+            return value
+        return Term(
+            node.function, {key: self.spelt_out(item, depth - 1) for key, item in node.arguments.items()}
+        )
+
+    def _results(self, call: Call) -> list[Any]:
+        layer, sources = call.layer, tensors(call.inputs)
+        masks = list(map(self.of, sources))
+        if isinstance(layer, Graph):
+            masks = [self.taken(call)] if len(masks) == 1 else masks
+            inner = Masks(layer, self.version, masks)
+            found = [inner.of(output) for output in tensors(layer.outputs)]
+            return [mask if mask is None or any(mask is own for own in masks) else HIDDEN for mask in found]
+        if is_of(layer, "Embedding") and layer.arguments.get("mask_zero"):
+            return [op.not_equal(call.inputs, 0)]
+        if is_of(layer, "Masking"):
+            return [op.any(op.not_equal(call.inputs, layer.arguments.get("mask_value", 0.0)), axis=-1)]
+        if is_of(layer, _MERGES):
+            return [self._merged(masks)]
+        if self.version == 2 and is_of(layer, _RECURRENT):
+            own = layer.arguments.get("layer", layer).arguments
+            return [self.taken(call) if own.get("return_sequences") else None]
+        return masks[:1] if is_of(layer, _PASS[self.version]) else []
+
+    def _merged(self, masks: list[Any]) -> Any:
+        """Keras 2 keeps the steps that all of them keep, and Keras 3 those that any does."""
+        distinct = [mask for place, mask in enumerate(masks) if mask and mask not in masks[:place]]
+        if not distinct or (self.version == 3 and None in masks):
+            return None
+        if HIDDEN in distinct or len(repr(distinct)) > 2000:
+            return HIDDEN
+        return reduce(op.logical_and if self.version == 2 else op.logical_or, distinct)
+
+
+def with_keras2_masks(graph: Graph) -> Graph:
+    """An older model, in which a layer is given its mask wherever Keras 3 would hand it another."""
+    old, today = Masks(graph, 2), Masks(graph, 3)
+    known = all(getattr(node, "shape", ()) is not None for node in graph.nodes.values())
+    nodes = dict(graph.nodes)
+    for name, call in graph.nodes.items():
+        if isinstance(call, Call):
+            arguments = {key: value for key, value in call.arguments.items() if value is not None}
+            mask = old.taken(call) if known and skips_steps(call) and "mask" not in arguments else None
+            arguments |= {"mask": mask} if mask not in (None, HIDDEN, today.implied(call)) else {}
+            nodes[name] = replace(call, arguments=arguments)
+    return replace(graph, nodes=nodes, sequential=graph.sequential and not _gives_masks(nodes))
+
+
+def _gives_masks(nodes: Mapping[str, Node]) -> bool:
+    return any(isinstance(node, Call) and "mask" in node.arguments for node in nodes.values())
