@@ -48,6 +48,7 @@ class Network:
     shared: Mapping[str, "Network"] = field(default_factory=dict)  # every shared model, nested ones too
     blocks: Mapping[str, "Ports"] = field(default_factory=dict)  # each use of a block, by its path
     pretrained: tuple[Callable[[], None], ...] = ()  # each fetches and loads an application's weights
+    traces: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)  # kept by the training stage
 
     def all_steps(self) -> Iterator[Step]:
         """The model's steps, then each shared model's, once."""

@@ -1,7 +1,8 @@
 """From a spec to a checked, compiled network with its data."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ def prepare(
     allocate: bool = True,
     fitted: Mapping[str, Any] | None = None,
     with_weights: bool = True,
+    scope: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> Job:
     """Ready to train, in its first phase. With `fitted`, a run's encoders are used as they are."""
     if not any(objective.loss for objective in spec.objectives.values()):
@@ -45,9 +47,10 @@ def prepare(
             "missing-loss", "a spec needs `loss` to train", spec.position, "add one, as in `loss: mse`"
         )
     dataset = load_dataset(spec, code, fitted or fitted_with_weights(spec))
-    job = check(spec, code, dataset.facts, dataset, allocate=allocate)
-    if allocate:
-        _make_ready(job, with_weights)
+    with scope():  # a cluster's, which the encoders' variables must stay out of
+        job = check(spec, code, dataset.facts, dataset, allocate=allocate)
+        if allocate:
+            _make_ready(job, with_weights)
     return job
 
 

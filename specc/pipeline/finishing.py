@@ -36,7 +36,7 @@ def finish(job: Job, outcome: Outcome, run: Run | None, quiet: bool) -> Result:
         with replacing(run.model) as draft:
             save_keras(model, draft)
         run.update(plan=outcome.plan, kept_epoch=outcome.kept_epoch, stopped_by=outcome.stopped_by)
-    metrics = _scores(job, outcome.plan)
+    metrics = _scores(job)
     if run is None:
         return Result(None, metrics, outcome.history, model, outcome.kept_epoch)
     write_json(run.metrics_file, metrics)
@@ -48,13 +48,13 @@ def finish(job: Job, outcome: Outcome, run: Run | None, quiet: bool) -> Result:
     return Result(run.folder, metrics, outcome.history, model, outcome.kept_epoch, problems)
 
 
-def _scores(job: Job, plan: str) -> dict[str, dict[str, Any]]:
+def _scores(job: Job) -> dict[str, dict[str, Any]]:
     data, batch_size = job.dataset, job.spec.train.batch_size
     held_out = {
         name: split for name, split in [("validation", data.validation), ("test", data.test)] if split
     }
     return {
-        name: fitting.evaluate(job.network, split, batch_size=batch_size, plan=plan)
+        name: fitting.evaluate(job.network, split, batch_size=batch_size, plan=job.spec.train.plan)
         for name, split in (held_out or {"train": _plain_training_rows(job)}).items()
     }
 

@@ -36,10 +36,11 @@ def conduct(
         if resumed:
             if cluster.is_chief:
                 held.enter_context(writing(resumed))
-            job, saved = _prepare_again(request, spec, resumed)
+            job, saved = _prepare_again(request, spec, resumed, cluster)
         else:
-            job, saved = prepare(spec, Code(request.code)), None
+            job, saved = prepare(spec, Code(request.code), scope=cluster.scope), None
         data = job.dataset
+        cluster.require_same("the data", data.fingerprint)
         goal = goal_of(job.spec, has_validation=data.validation is not None)
         task = Task(job.spec, job.code, job.network, data.train, data.validation, goal)
         run = None
@@ -88,12 +89,16 @@ def _new_run(request: Request, job: Job, task: Task, cluster: distribution.Clust
         yield run
 
 
-def _prepare_again(request: Request, spec: Spec, run: Run) -> tuple[Job, Checkpoint | None]:
+def _prepare_again(
+    request: Request, spec: Spec, run: Run, cluster: distribution.Cluster
+) -> tuple[Job, Checkpoint | None]:
     saved, damage = checkpoints.latest(run)
     announce(damage)
     resuming.check_place(run, spec, saved)
     # The checkpoint has taken the place of the starting weights, whose file or download may be gone.
-    job = prepare(spec, Code(request.code), fitted=run.fitted(), with_weights=saved is None)
+    job = prepare(
+        spec, Code(request.code), fitted=run.fitted(), with_weights=saved is None, scope=cluster.scope
+    )
     resuming.check_data(run, spec, job.dataset.fingerprint)
     if saved:
         restore_weights(job.network.model, saved.kept)

@@ -1,26 +1,37 @@
 """Train, evaluate and predict under a plan. A plan never changes the mathematics."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
 from specc.compiler.network import Network
 from specc.data.batches import Arrays, Pass, Split
 from specc.spec import Spec
+from specc.training.distribution import cluster_of
+from specc.training.keras_runner import KerasRunner
 from specc.training.pausing import Hooks, Logs, Pausing, Place, wants_every_batch
+from specc.training.planning import plan_by_rule, plan_by_trial
 from specc.training.runners import LoopRunner
-from specc.training.windows import InMemory, batch_signature, batches_in, take_batches, windows_of
-
-__all__ = ["Pausing", "Place", "choose_plan", "evaluate", "fit", "predict", "state_variables"]
+from specc.training.steps import Step, scores_of, step_of
+from specc.training.windows import Feed, InMemory, output_bytes
 
 START = Place()
 
+_TRAIN_HOOKS = ("on_train_batch_begin", "on_train_batch_end", "on_batch_begin", "on_batch_end")
+_TEST_HOOKS = ("on_test_batch_begin", "on_test_batch_end")
 
-def choose_plan(network: Network, spec: Spec, train: Split) -> str:
-    return "loop" if spec.train.plan in ("auto", "measure") else spec.train.plan
+
+def choose_plan(network: Network, spec: Spec, train: Split, epochs: int | None = None) -> str:
+    """`fit`, `loop` or `xla`, for `epochs` epochs or else all of the spec's."""
+    settings = spec.train
+    if settings.plan not in ("auto", "measure"):
+        return settings.plan
+    feed = _feed(network, train, settings.batch_size)
+    step = step_of(network, "train", feed)
+    if settings.plan == "measure":
+        return plan_by_trial(step, feed, state_variables(network, train))
+    return plan_by_rule(step, (epochs or settings.epochs) * (settings.steps_per_epoch or feed.batches))
 
 
 def fit(
@@ -35,55 +46,41 @@ def fit(
     start: Place = START,
 ) -> str:
     """Train from `start` up to epoch number `epochs`, as `model.fit` would, and give the plan really used."""
-    model, settings = network.model, spec.train
-    state_variables(network, train)
-    steps = settings.steps_per_epoch or batches_in(train, settings.batch_size)
-    walk = Pass(settings.batch_size, shuffle=settings.shuffle)
-    listeners = keras.callbacks.CallbackList(
-        list(callbacks), model=model, epochs=epochs, steps=steps, verbose=0
-    )
-    trainer = LoopRunner(network, model.train_step, plan)
-    tester = LoopRunner(network, model.test_step, plan)
-    every_batch = wants_every_batch(
-        callbacks, "on_train_batch_begin", "on_train_batch_end", "on_batch_begin", "on_batch_end"
-    )
-    model.stop_training = False
+    model, settings, cluster = network.model, spec.train, cluster_of(network.model)
+    feed = _feed(network, train, settings.batch_size, settings.shuffle)
+    steps = settings.steps_per_epoch or feed.batches
+    job = [spec.seed, train.rows, settings.batch_size, steps, epochs, start.epoch, start.batch]
+    cluster.require_same("the seed, the rows, the batches or the epochs", job)
+    trainer = _runner(step_of(network, "train", feed), plan, steps)
+    listeners = _Listeners(network, callbacks, epochs, steps)
+    if validation:
+        scoring = _Scoring(network, validation, settings.batch_size, settings.plan, settings.epochs)
+    model.stop_training, logs = False, None
     listeners.on_train_begin()
-    logs = None
     for epoch in range(start.epoch, epochs):
         skip = start.batch if epoch == start.epoch else 0
         if not skip:
-            model.reset_metrics()
+            scores_of(network).reset()
         listeners.on_epoch_begin(epoch)
-
-        def after(done: int, epoch: int = epoch, skip: int = skip) -> bool:
-            logs = _results(model)
-            listeners.on_train_batch_end(skip + done - 1, logs)
-            for callback in callbacks:
-                if isinstance(callback, Pausing) and skip + done < steps and not model.stop_training:
-                    callback.on_pause(Place(epoch, skip + done), logs)
-            return model.stop_training
-
-        chunks = take_batches(train, walk, epoch * steps + skip, steps - skip)
-        hooks = Hooks(lambda done, skip=skip: listeners.on_train_batch_begin(skip + done), after, every_batch)  # type: ignore[misc]
-        trainer.walk(windows_of(chunks, settings.batch_size, steps), hooks)
-        logs = _results(model)
+        windows = feed.windows(epoch * steps + skip, steps - skip)
+        trainer.walk(windows, listeners.training(trainer, Place(epoch, skip)))
+        logs = trainer.logs()
         if validation:
             listeners.on_test_begin()
-            scores = _score(tester, validation, settings.batch_size)
+            scores = scoring.score(listeners.testing(scoring.runner))
             listeners.on_test_end(scores)
             logs |= {f"val_{name}": value for name, value in scores.items()}
         listeners.on_epoch_end(epoch, logs)
-        if model.stop_training:
+        if listeners.all_stop():
             break
     model.optimizer.finalize_variable_values(model.trainable_weights)
     listeners.on_train_end(logs)
-    return plan
+    return trainer.plan
 
 
 def evaluate(network: Network, split: Split, *, batch_size: int, plan: str = "auto") -> Logs:
-    """The loss and metrics of `model.evaluate`."""
-    return _score(LoopRunner(network, network.model.test_step, plan), split, batch_size)
+    """The loss and metrics of `model.evaluate`. Where workers share the model, all of them must call this."""
+    return _Scoring(network, split, batch_size, plan, passes=1).score(Hooks())
 
 
 def predict(
@@ -91,11 +88,9 @@ def predict(
 ) -> Iterator[dict[str, np.ndarray]]:
     """The outputs by name, for some rows at a time, in order."""
     split = InMemory(rows) if isinstance(rows, Arrays) else rows
-    step = tf.function(network.model.predict_step, reduce_retracing=True)
-    for window in windows_of(split.chunks(Pass(batch_size)), batch_size, 1):
-        inputs = {name: array[0] for name, array in window.parts[0].items()}
-        outputs = network.unpack_outputs(step((network.pack_inputs(inputs),)))
-        yield {name: output.numpy() for name, output in outputs.items()}
+    if split.rows:
+        feed = Feed(split, Pass(batch_size), inputs_only=True, output_bytes=output_bytes(network))
+        yield from _runner(step_of(network, "predict", feed), plan, feed.batches).outputs(feed.windows())
 
 
 def state_variables(network: Network, train: Split | None = None) -> list[keras.Variable]:
@@ -105,21 +100,73 @@ def state_variables(network: Network, train: Split | None = None) -> list[keras.
     """
     model = network.model
     if train:
-        window = next(windows_of(take_batches(train, Pass(1), 0, 1), 1, 1))
-        step = tf.function(lambda parts: model.test_step(network.pack(*parts)), autograph=False)
-        step.get_concrete_function(batch_signature(network, window.parts))
-    if not model.optimizer.built:
-        model.optimizer.build(model.trainable_variables)
+        step_of(network, "train", _feed(network, train, 1))
     return [*model.variables, *model.optimizer.variables, *model.metrics_variables]
 
 
-def _score(tester: LoopRunner, split: Split, batch_size: int) -> Logs:
-    tester.network.model.reset_metrics()
-    tester.walk(
-        windows_of(split.chunks(Pass(batch_size)), batch_size, batches_in(split, batch_size)), Hooks()
-    )
-    return _results(tester.network.model)
+Runner = LoopRunner | KerasRunner
 
 
-def _results(model: keras.Model) -> dict[str, Any]:
-    return {name: np.asarray(value).tolist() for name, value in model.get_metrics_result().items()}
+class _Scoring:
+    def __init__(self, network: Network, split: Split, batch_size: int, plan: str, passes: int) -> None:
+        self._network, self._feed = network, _feed(network, split, batch_size)
+        self.runner = _runner(step_of(network, "test", self._feed), plan, passes * self._feed.batches)
+
+    def score(self, hooks: Hooks) -> Logs:
+        scores_of(self._network).reset()
+        self.runner.walk(self._feed.windows(), hooks)
+        return self.runner.logs()
+
+
+class _Listeners(keras.callbacks.CallbackList):
+    """Callbacks hear of each batch only if one of them asks to, since that takes a graph call for each."""
+
+    def __init__(
+        self, network: Network, callbacks: Sequence[keras.callbacks.Callback], epochs: int, steps: int
+    ) -> None:
+        super().__init__(list(callbacks), model=network.model, epochs=epochs, steps=steps, verbose=0)
+        self._async_train = self._async_test = False  # or a hook might run after the next step has begun
+        self._cluster = cluster_of(network.model)
+        self._every_train_batch = self._cluster.any(wants_every_batch(callbacks, *_TRAIN_HOOKS))
+        self._every_test_batch = self._cluster.any(wants_every_batch(callbacks, *_TEST_HOOKS))
+
+    def all_stop(self) -> bool:
+        self.model.stop_training = self._cluster.any(self.model.stop_training)
+        return self.model.stop_training
+
+    def training(self, runner: Runner, start: Place) -> Hooks:
+        def after(done: int) -> bool:
+            place = Place(start.epoch, start.batch + done)
+            goes_on = place.batch < self.params["steps"]
+            if not (goes_on or self._every_train_batch):
+                return False
+            logs = runner.logs()
+            self.on_train_batch_end(place.batch - 1, logs)
+            if self.all_stop():
+                return True
+            for callback in self.callbacks:
+                if goes_on and isinstance(callback, Pausing):
+                    callback.on_pause(place, logs)
+            return False
+
+        return Hooks(
+            lambda done: self.on_train_batch_begin(start.batch + done), after, self._every_train_batch
+        )
+
+    def testing(self, runner: Runner) -> Hooks:
+        def after(done: int) -> bool:
+            self.on_test_batch_end(done - 1, runner.logs())
+            return False
+
+        return Hooks(self.on_test_batch_begin, after, True) if self._every_test_batch else Hooks()
+
+
+def _feed(network: Network, split: Split, batch_size: int, shuffle: bool = False) -> Feed:
+    cluster = cluster_of(network.model)
+    return Feed(split, Pass(batch_size, shuffle=shuffle, worker=cluster.worker, workers=cluster.workers))
+
+
+def _runner(step: Step, plan: str, steps: int) -> Runner:
+    if plan == "fit":
+        return KerasRunner(step)
+    return LoopRunner(step, plan if plan in ("loop", "xla") else plan_by_rule(step, steps))

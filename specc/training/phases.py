@@ -14,6 +14,7 @@ from specc.spec import Spec
 from specc.training import checkpoints, fitting
 from specc.training.checkpointing import Checkpointing, Pace, Restoring, Values, assign
 from specc.training.checkpoints import Checkpoint
+from specc.training.distribution import cluster_of
 from specc.training.divergence import Divergence, check_weights
 from specc.training.history import History, LearningRate
 from specc.training.interruptions import Interrupted, Interruptions
@@ -123,8 +124,13 @@ class Training:
         task, phases = self._task, self._task.spec.train.phases
         if index > 0:
             apply_phase(task.network, task.spec, index)
-            compile_network(task.network, task.spec, task.code, phases[index].optimizer)
-        plan = saved.plan if saved else fitting.choose_plan(task.network, task.spec, task.train)
+            with cluster_of(self._model).scope():
+                compile_network(task.network, task.spec, task.code, phases[index].optimizer)
+        plan = (
+            saved.plan
+            if saved
+            else fitting.choose_plan(task.network, task.spec, task.train, phases[index].epochs)
+        )
         if self._run:
             self._run.update(plan=plan)
         if len(phases) > 1:

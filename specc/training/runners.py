@@ -1,60 +1,123 @@
-"""The ways to run a step over windows of batches."""
+"""The `loop` and `xla` plans: many steps in each graph call."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
-from specc.compiler.network import Network
-from specc.training.pausing import Hooks
-from specc.training.windows import Parts, Window, batch_signature
+from specc.training.pausing import Hooks, Logs
+from specc.training.steps import Step, scores_of
+from specc.training.windows import Parts, Window
 
-SECONDS_PER_CALL = 0.25
+SECONDS_PER_CALL = 0.25  # a signal, and the progress bar, wait for the running call
+
+_REFUSALS = (
+    tf.errors.InvalidArgumentError,
+    tf.errors.UnimplementedError,
+    tf.errors.InternalError,
+    tf.errors.NotFoundError,
+    tf.errors.FailedPreconditionError,
+)
 
 
 class LoopRunner:
-    """Runs many steps in each graph call."""
+    """Which code runs a batch depends only on its size, so results do not depend on where calls end."""
 
-    def __init__(self, network: Network, step: Callable[[Any], Any], plan: str) -> None:
-        self.network = network
-        self.plan = plan
+    def __init__(self, step: Step, plan: str) -> None:
         self._step = step
-        self._traced: Any = None
-        self._loops: dict[bool, Any] = {}
+        self._wants_xla = plan == "xla" and step.cluster.replicas == 1
         self._stride = 1
+
+    @property
+    def plan(self) -> str:
+        return "xla" if self._wants_xla and not self._step.refused_by_xla else "loop"
 
     def walk(self, windows: Iterable[Window], hooks: Hooks) -> None:
         done = 0
+        for window, tensors, first, last in self._spans(windows, hooks.every_batch):
+            hooks.before(done)
+            self._timed_call(window, tensors, first, last)
+            done += last - first
+            if hooks.after(done):
+                return
+
+    def logs(self) -> Logs:
+        return scores_of(self._step.network).read()
+
+    def outputs(self, windows: Iterable[Window]) -> Iterator[dict[str, np.ndarray]]:
+        for window, tensors, first, last in self._spans(windows, False):
+            stacked = self._timed_call(window, tensors, first, last)
+            yield {
+                name: np.asarray(batches)[first:last].reshape(-1, *batches.shape[2:])
+                for name, batches in stacked.items()
+            }
+
+    def _spans(self, windows: Iterable[Window], singly: bool) -> Iterator[tuple[Window, Parts, int, int]]:
         for window in windows:
-            tensors = keras.tree.map_structure(tf.constant, window.parts)
+            tensors: Any = tuple(
+                {name: tf.constant(it) for name, it in part.items()} for part in window.parts
+            )
             first = 0
             while first < window.count:
-                count = 1 if hooks.every_batch else min(self._stride, window.count - first)
-                hooks.before(done)
-                began = time.perf_counter()
-                self._call(tensors, first, first + count)
-                self._stride = max(1, int(SECONDS_PER_CALL * count / (time.perf_counter() - began)))
-                first, done = first + count, done + count
-                if hooks.after(done):
-                    return
+                last = min(first + (1 if singly else self._stride), window.count)
+                yield window, tensors, first, last
+                first = last
 
-    def _call(self, tensors: Parts, first: int, last: int) -> None:
-        if self._traced is None:
-            self._traced = tf.function(
-                lambda parts: self._step(self.network.pack(*parts)),
-                input_signature=[batch_signature(self.network, tensors)],
-                autograph=False,
-            )
-        xla = self.plan == "xla"
-        if xla not in self._loops:
-            self._loops[xla] = tf.function(self._loop, jit_compile=xla, autograph=False)
-        self._loops[xla](tensors, tf.constant(first), tf.constant(last))
+    def _timed_call(self, window: Window, tensors: Parts, first: int, last: int) -> dict[str, tf.Tensor]:
+        began = time.perf_counter()
+        result = self._call(window, tensors, tf.constant(first), tf.constant(last))
+        if not window.is_short:
+            stride = max(1, int(SECONDS_PER_CALL * (last - first) / (time.perf_counter() - began)))
+            self._stride = self._step.cluster.chiefs(stride)
+        return result
 
-    def _loop(self, tensors: Parts, first: tf.Tensor, last: tf.Tensor) -> None:
-        def body(index: tf.Tensor) -> tuple[tf.Tensor]:
-            self._traced(keras.tree.map_structure(lambda tensor: tensor[index], tensors))
-            return (index + 1,)
+    def _call(self, window: Window, *arguments: Any) -> dict[str, tf.Tensor]:
+        # XLA would compile everything again for a short batch, to save a little on one step of each epoch.
+        if self.plan == "xla" and not window.is_short:
+            is_new = window.rows not in self._step.loops
+            try:
+                return self._loop(window.rows)(*arguments)
+            except _REFUSALS:
+                if not is_new:
+                    raise
+                self._step.refused_by_xla = True  # while compiling, so no variable has changed
+        return self._loop(None)(*arguments)
 
-        tf.while_loop(lambda index: index < last, body, (first,), parallel_iterations=1)
+    def _loop(self, xla_rows: int | None) -> Any:
+        if xla_rows not in self._step.loops:
+            self._step.loops[xla_rows] = _trace_loop(self._step, xla_rows)
+        return self._step.loops[xla_rows]
+
+
+def _trace_loop(step: Step, xla_rows: int | None) -> Any:
+    """A graph that runs the batches `first` up to `last` of a window, in XLA if their size is given."""
+    run, whole = step.function, False
+    if xla_rows:
+        # Inside a compiled loop, XLA runs convolutions 100 times slower and refuses an RNN's gradient.
+        whole = not (step.census.convolves or step.census.has_loops)
+        run = (
+            run
+            if whole
+            else tf.function(lambda parts: step.function(parts), jit_compile=True, autograph=False)
+        )
+
+    def loop(window: Parts, first: tf.Tensor, last: tf.Tensor) -> dict[str, tf.Tensor]:
+        def body(index: tf.Tensor, outputs: dict[str, tf.TensorArray]) -> tuple[Any, ...]:
+            results = run(keras.tree.map_structure(lambda stacked: tf.gather(stacked, index), window))
+            return index + 1, {name: outputs[name].write(index, result) for name, result in results.items()}
+
+        capacity = tf.shape(keras.tree.flatten(window)[0])[0]
+        empty = {
+            name: tf.TensorArray(it.dtype, capacity) for name, it in step.function.structured_outputs.items()
+        }
+        _, outputs = tf.while_loop(lambda index, _: index < last, body, (first, empty), parallel_iterations=1)
+        return {name: batches.stack() for name, batches in outputs.items()}
+
+    window = tf.nest.map_structure(
+        lambda batch: tf.TensorSpec([None, xla_rows, *batch.shape[1:]], batch.dtype), step.signature
+    )
+    bound = tf.TensorSpec([], tf.int32)
+    return tf.function(loop, jit_compile=whole, autograph=False).get_concrete_function(window, bound, bound)

@@ -1,0 +1,111 @@
+"""Keras's own steps, each traced once for any number of rows, and kept with the network."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from specc.compiler.network import Network
+from specc.training.costs import Census, census_of
+from specc.training.distribution import Cluster, cluster_of
+from specc.training.overriding import Override, do_nothing, overriding
+from specc.training.pausing import Logs
+from specc.training.replicas import run_on_replicas
+from specc.training.shortcuts import layer_shortcuts
+from specc.training.updates import fused_updates
+from specc.training.windows import Feed, Parts
+
+Task = Literal["train", "test", "predict"]
+
+
+class Step:
+    def __init__(self, network: Network, task: Task, signature: Parts) -> None:
+        self.network, self.task, self.signature = network, task, signature
+        self.loops: dict[Any, Any] = {}  # the graphs that runners have made around it
+        self.refused_by_xla = False
+        model = network.model
+        # Predictions are never shared out, so that the chief can make them alone.
+        self.cluster = Cluster() if task == "predict" else cluster_of(model)
+        with self.cluster.scope():
+            if task == "train" and not model.optimizer.built:
+                model.optimizer.build(model.trainable_variables)
+            if task != "predict":
+                # A trace that makes variables is thrown away and made again, so let it be a short one.
+                tf.function(self._build_metrics, autograph=False).get_concrete_function(signature)
+            # It takes one batch. Only a prediction gives anything: the others leave their work in variables.
+            self.function = tf.function(self._run, autograph=False).get_concrete_function(signature)
+
+    def _build_metrics(self, parts: Parts) -> None:
+        model = self.network.model
+        with overriding([(model.optimizer, "build", do_nothing)]):
+            model._symbolic_build(data_batch=self.network.pack(*parts))
+
+    @cached_property
+    def census(self) -> Census:
+        return census_of(self.function.graph)
+
+    def _run(self, parts: Parts) -> dict[str, tf.Tensor]:
+        network, model = self.network, self.network.model
+        step = getattr(model, f"{self.task}_step")
+        with overriding(self._overrides()):
+            if self.task == "predict":
+                return network.unpack_outputs(step((network.pack_inputs(parts[0]),)))
+            if self.cluster.replicas > 1:
+                run_on_replicas(self.cluster, network, step, parts)
+            else:
+                step(network.pack(*parts))
+        return {}
+
+    def _overrides(self) -> Iterator[Override]:
+        model = self.network.model
+        yield model, "get_metrics_result", dict  # nobody reads them after each batch
+        if self.cluster.replicas == 1:
+            yield from layer_shortcuts(model)
+            if self.task == "train":
+                yield from fused_updates(model.optimizer)
+
+
+class Scores:
+    """The model's metrics. One graph call resets or reads them all, where Keras makes several for each."""
+
+    def __init__(self, model: keras.Model) -> None:
+        self._model = model
+
+    @cached_property
+    def reset(self) -> Callable[[], None]:
+        return tf.function(self._model.reset_metrics, autograph=False).get_concrete_function()
+
+    @cached_property
+    def _results(self) -> Callable[[], dict[str, tf.Tensor]]:
+        return tf.function(self._model.get_metrics_result, autograph=False).get_concrete_function()
+
+    def read(self) -> Logs:
+        return {name: np.asarray(value).tolist() for name, value in self._results().items()}
+
+
+def step_of(network: Network, task: Task, feed: Feed) -> Step:
+    """By the time this returns, the optimizer and the metrics have their variables."""
+    if task == "train":  # asked for several times, and to see one batch may take a chunk's augmentation
+        signature = _kept(network, id(feed.split), lambda: (feed.signature(network), feed.split))[0]
+    else:
+        signature = feed.signature(network)
+    return _kept(network, (task, str(signature)), lambda: Step(network, task, signature))
+
+
+def scores_of(network: Network) -> Scores:
+    """Metrics make their variables when a step is first traced, which must come before any use of this."""
+    return _kept(network, "scores", lambda: Scores(network.model))
+
+
+def _kept(network: Network, key: Any, make: Callable[[], Any]) -> Any:
+    model, traces = network.model, network.traces
+    traced_for = (model, getattr(model, "_loss_tracker", None), [id(it) for it in model.trainable_variables])
+    if traces.get("for") != traced_for:  # it was compiled again, or frozen
+        traces.clear()
+        traces["for"] = traced_for
+    if key not in traces:
+        traces[key] = make()
+    return traces[key]
