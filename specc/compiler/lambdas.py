@@ -109,7 +109,7 @@ class Lowering:
         layer = keras.layers.Dense(
             math.prod(shape),
             use_bias=False,
-            kernel_initializer="zeros",
+            kernel_initializer="zeros" if shape else initializer,  # an export shows a number's first value
             name=f"{self._name}.{name}",
             dtype="float32",
         )
