@@ -1,5 +1,7 @@
-"""Importing TensorFlow and Keras without their noise."""
+"""Importing TensorFlow and Keras: quickly, and without their noise."""
 
+import gc
+import logging
 import os
 import sys
 import warnings
@@ -7,22 +9,40 @@ from importlib import import_module
 
 _STDERR = 2
 _DEEPEST_GRAPH = 100_000
+_WIDE_VECTORS = "--xla_cpu_prefer_vector_width"
+_KNOWN_TO_HAVE_THAT_FLAG = ("2.22.",)  # XLA ends the process on a flag that it does not know
 
 
 def _import_quietly() -> None:
     # Some lines come from C++ before any log level is read, so only the descriptor can stop them.
     sys.stderr.flush()
-    kept = os.dup(_STDERR)
+    kept, collecting = os.dup(_STDERR), gc.isenabled()
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), _STDERR)
+        gc.disable()  # the import makes half a million objects, and hardly any garbage
         try:
             import_module("keras")
         finally:
             os.dup2(kept, _STDERR)
             os.close(kept)
+            gc.freeze()  # nor need later collections, or the one at exit, walk through them
+            if collecting:
+                gc.enable()
 
 
-_import_quietly()
+def _use_wide_vectors() -> None:
+    """XLA leaves AVX-512 half unused unless it is asked. It reads its flags when it first compiles."""
+    flags = os.environ.get("XLA_FLAGS", "")
+    known = import_module("tensorflow").__version__.startswith(_KNOWN_TO_HAVE_THAT_FLAG)
+    if known and _WIDE_VECTORS not in flags and (not flags or flags.lstrip().startswith("--")):
+        os.environ["XLA_FLAGS"] = f"{flags} {_WIDE_VECTORS}=512".strip()
+
+
+if "keras" not in sys.modules:
+    _import_quietly()
+_use_wide_vectors()
+for _name in ("tensorflow", "absl"):
+    logging.getLogger(_name).setLevel(logging.ERROR)
 # Keras walks a graph by recursion, one frame for each layer.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_GRAPH))
 # A nested model does pass masks on. Where a layer does not, a rule says so at its line.

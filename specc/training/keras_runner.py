@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from specc.training.overriding import do_nothing, overriding
 from specc.training.pausing import Hooks, Logs
+from specc.training.scores import as_logs, weighing_by_rows
 from specc.training.steps import Step
 from specc.training.windows import Window
 
@@ -36,7 +37,7 @@ class KerasRunner:
         ]
         was_stopping = model.stop_training
         for window in windows:
-            with overriding(held):
+            with overriding([*held, weighing_by_rows(model)]):
                 if self._step.task == "train":
                     model.fit(self._dataset(window), shuffle=False, callbacks=[relay], verbose=0)
                 else:
@@ -47,8 +48,7 @@ class KerasRunner:
         model.stop_training = was_stopping
 
     def logs(self) -> Logs:
-        logs = self._latest or self._model.get_metrics_result()
-        return {name: np.asarray(value).tolist() for name, value in logs.items()}
+        return as_logs(self._latest or self._model.get_metrics_result())
 
     def outputs(self, windows: Iterable[Window]) -> Iterator[dict[str, np.ndarray]]:
         for window in windows:
@@ -60,13 +60,7 @@ class KerasRunner:
         return tf.data.Dataset.from_tensor_slices(real).map(self._pack)
 
     def _pack(self, *parts: Any) -> Any:
-        # With the number of rows left open, Keras traces once, and not again for the short batch.
-        opened = tf.nest.map_structure(
-            lambda batch, kind: tf.compat.v1.placeholder_with_default(batch, kind.shape),
-            parts,
-            self._step.signature,
-        )
-        inputs, *others = self._network.pack(*opened)
+        inputs, *others = self._network.pack(*parts)
         return (tuple(inputs) if isinstance(inputs, list) else inputs, *others)
 
 

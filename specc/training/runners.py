@@ -75,34 +75,39 @@ class LoopRunner:
         return result
 
     def _call(self, window: Window, *arguments: Any) -> dict[str, tf.Tensor]:
+        step = self._step
         # XLA would compile everything again for a short batch, to save a little on one step of each epoch.
         if self.plan == "xla" and not window.is_short:
-            is_new = window.rows not in self._step.loops
+            shapes = tuple(array.shape[1:] for part in window.parts for array in part.values())
+            if shapes in step.loops:
+                return step.loops[shapes](*arguments)
             try:
-                return self._loop(window.rows)(*arguments)
+                loop = _compiled_loop(step, window)
+                result = loop(*arguments)
             except _REFUSALS:
-                if not is_new:
-                    raise
-                self._step.refused_by_xla = True  # while compiling, so no variable has changed
-        return self._loop(None)(*arguments)
-
-    def _loop(self, xla_rows: int | None) -> Any:
-        if xla_rows not in self._step.loops:
-            self._step.loops[xla_rows] = _trace_loop(self._step, xla_rows)
-        return self._step.loops[xla_rows]
+                step.refused_by_xla = True  # while compiling, so no variable has changed
+            else:
+                step.loops[shapes] = loop
+                return result
+        if None not in step.loops:
+            step.loops[None] = _trace_loop(step.function, step.signature)
+        return step.loops[None](*arguments)
 
 
-def _trace_loop(step: Step, xla_rows: int | None) -> Any:
-    """A graph that runs the batches `first` up to `last` of a window, in XLA if their size is given."""
-    run, whole = step.function, False
-    if xla_rows:
-        # Inside a compiled loop, XLA runs convolutions 100 times slower and refuses an RNN's gradient.
-        whole = not (step.census.convolves or step.census.has_loops)
-        run = (
-            run
-            if whole
-            else tf.function(lambda parts: step.function(parts), jit_compile=True, autograph=False)
-        )
+def _compiled_loop(step: Step, window: Window) -> Any:
+    batch = tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape[1:], array.dtype), window.parts)
+    # Inside a compiled loop, XLA runs convolutions 100 times slower, and refuses an RNN's gradient.
+    if not (step.census.convolves or step.census.has_loops):
+        return _trace_loop(step.function, batch, compiled=True)
+    # That gradient also needs every size to be known as it is traced.
+    run = step.run if step.census.has_loops else lambda parts: step.function(parts)
+    return _trace_loop(
+        tf.function(run, jit_compile=True, autograph=False).get_concrete_function(batch), batch
+    )
+
+
+def _trace_loop(run: Any, batch: Parts, compiled: bool = False) -> Any:
+    """A graph that runs the batches `first` up to `last` of a window."""
 
     def loop(window: Parts, first: tf.Tensor, last: tf.Tensor) -> dict[str, tf.Tensor]:
         def body(index: tf.Tensor, outputs: dict[str, tf.TensorArray]) -> tuple[Any, ...]:
@@ -110,14 +115,12 @@ def _trace_loop(step: Step, xla_rows: int | None) -> Any:
             return index + 1, {name: outputs[name].write(index, result) for name, result in results.items()}
 
         capacity = tf.shape(keras.tree.flatten(window)[0])[0]
-        empty = {
-            name: tf.TensorArray(it.dtype, capacity) for name, it in step.function.structured_outputs.items()
-        }
+        empty = {name: tf.TensorArray(it.dtype, capacity) for name, it in run.structured_outputs.items()}
         _, outputs = tf.while_loop(lambda index, _: index < last, body, (first, empty), parallel_iterations=1)
         return {name: batches.stack() for name, batches in outputs.items()}
 
-    window = tf.nest.map_structure(
-        lambda batch: tf.TensorSpec([None, xla_rows, *batch.shape[1:]], batch.dtype), step.signature
-    )
+    window = tf.nest.map_structure(lambda kind: tf.TensorSpec([None, *kind.shape], kind.dtype), batch)
     bound = tf.TensorSpec([], tf.int32)
-    return tf.function(loop, jit_compile=whole, autograph=False).get_concrete_function(window, bound, bound)
+    return tf.function(loop, jit_compile=compiled, autograph=False).get_concrete_function(
+        window, bound, bound
+    )

@@ -44,7 +44,8 @@ def dropout(
         tf.random.stateless_uniform, seed=seed, minval=None, maxval=None, dtype=tf.uint32, alg="philox"
     )
     sizes = layer.noise_shape or [None] * len(inputs.shape)
-    bits = adapt(draw)(tf.stack([size or tf.shape(inputs)[axis] for axis, size in enumerate(sizes)]))
+    shape = [size or tf.shape(inputs)[axis] for axis, size in enumerate(sizes)]
+    bits = adapt(draw)(tf.stack(shape if type(layer) is layers.Dropout else layer._get_noise_shape(inputs)))
     levels = 2 ** _FRACTION_BITS[inputs.dtype]
     lowest_kept = math.ceil(float(inputs.dtype.as_numpy_dtype(layer.rate)) * levels)
     kept = tf.bitwise.bitwise_and(bits, levels - 1) >= lowest_kept

@@ -4,16 +4,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Literal
 
-import keras
-import numpy as np
 import tensorflow as tf
 
 from specc.compiler.network import Network
 from specc.training.costs import Census, census_of
 from specc.training.distribution import Cluster, cluster_of
 from specc.training.overriding import Override, do_nothing, overriding
-from specc.training.pausing import Logs
 from specc.training.replicas import run_on_replicas
+from specc.training.scores import Scores, weighing_by_rows
 from specc.training.shortcuts import layer_shortcuts
 from specc.training.updates import fused_updates
 from specc.training.windows import Feed, Parts
@@ -36,7 +34,7 @@ class Step:
                 # A trace that makes variables is thrown away and made again, so let it be a short one.
                 tf.function(self._build_metrics, autograph=False).get_concrete_function(signature)
             # It takes one batch. Only a prediction gives anything: the others leave their work in variables.
-            self.function = tf.function(self._run, autograph=False).get_concrete_function(signature)
+            self.function = tf.function(self.run, autograph=False).get_concrete_function(signature)
 
     def _build_metrics(self, parts: Parts) -> None:
         model = self.network.model
@@ -47,7 +45,7 @@ class Step:
     def census(self) -> Census:
         return census_of(self.function.graph)
 
-    def _run(self, parts: Parts) -> dict[str, tf.Tensor]:
+    def run(self, parts: Parts) -> dict[str, tf.Tensor]:
         network, model = self.network, self.network.model
         step = getattr(model, f"{self.task}_step")
         with overriding(self._overrides()):
@@ -62,28 +60,12 @@ class Step:
     def _overrides(self) -> Iterator[Override]:
         model = self.network.model
         yield model, "get_metrics_result", dict  # nobody reads them after each batch
+        if self.task != "predict":
+            yield weighing_by_rows(model)
         if self.cluster.replicas == 1:
             yield from layer_shortcuts(model)
             if self.task == "train":
                 yield from fused_updates(model.optimizer)
-
-
-class Scores:
-    """The model's metrics. One graph call resets or reads them all, where Keras makes several for each."""
-
-    def __init__(self, model: keras.Model) -> None:
-        self._model = model
-
-    @cached_property
-    def reset(self) -> Callable[[], None]:
-        return tf.function(self._model.reset_metrics, autograph=False).get_concrete_function()
-
-    @cached_property
-    def _results(self) -> Callable[[], dict[str, tf.Tensor]]:
-        return tf.function(self._model.get_metrics_result, autograph=False).get_concrete_function()
-
-    def read(self) -> Logs:
-        return {name: np.asarray(value).tolist() for name, value in self._results().items()}
 
 
 def step_of(network: Network, task: Task, feed: Feed) -> Step:
