@@ -19,7 +19,7 @@ def render(diagnostic: Diagnostic) -> str:
     position = diagnostic.position
     margin = " " * max(2, len(str(position.line)) if position else 0)
     if position:
-        place = f":{position.line}:{position.column}" if position.line else ""
+        place = "".join(f":{number}" for number in (position.line, position.column) if number)
         lines.append(f"{margin}--> {printable(position.file)}{place}")
         if position.text:
             lines += _snippet(position, margin)
