@@ -64,7 +64,6 @@ def command(
             raise click.UsageError(message)
 
     from specc.pipeline import plotting
-    from specc.runs import replacing
 
     if curves:
         plot = plotting.curves(paths, form)
@@ -76,8 +75,8 @@ def command(
         click.echo(plot.content, nl=False)
         return
     out = out or Path(f"{plot.name}.{form}")
-    with replacing(out) as draft:
-        draft.write_bytes(plot.content)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(plot.content)
     click.echo(printable(str(out)))
 
 

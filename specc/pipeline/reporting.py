@@ -19,7 +19,9 @@ def write_report(job: Job, run: Run) -> None:
     split, examples = next((name, examples) for name, examples in splits.items() if examples)
     sections = []
     if any(channel.feed.is_target for channel in examples.channels):
-        most = affordable(examples, network, summary.flops or 2 * summary.parameters)
+        steps = spec.train.steps_per_epoch
+        trained_on = len(run.history()) * (steps * spec.train.batch_size if steps else data.train.rows)
+        most = affordable(examples, network, summary.flops or 2 * summary.parameters, trained_on)
         roomy = min(_BATCH_BYTES // (summary.memory.activations or _BATCH_BYTES), most)
         sample = draw_sample(split, examples, network, most, max(spec.train.batch_size, roomy))
         sections = list(findings(sample, Codec.of(data.fitted, spec, network)))

@@ -103,14 +103,17 @@ def _products(operation: Any, given: Sequence[Shape], result: Shape) -> int:
     if "TimeDistributed" in kinds:
         inner = _products(operation.layer, [(None, *given[0][2:])], (None, *result[2:]))
         return inner and inner * _size(given[0][1:2])
+    if "SpectralNormalization" in kinds:
+        return _products(operation.layer, given, result)
     if "Bidirectional" in kinds:
         return 2 * _products(operation.forward_layer, given, result)
     if "ConvLSTM" in kinds:
-        space = result[-1 - operation.rank : -1] if _channels_last(operation) else result[-operation.rank :]
+        rank = len(operation.kernel_size)
+        space = result[-1 - rank : -1] if _channels_last(operation) else result[-rank:]
         return _kernels(operation) * _size([given[0][1], *space])
     if "Dense" in kinds and given[0][-1] == 1 and not operation.use_bias:
         return 0  # nothing is summed: this is how a Lambda holds its weights
-    if kinds & {"RNN", "Dense"}:
+    if kinds & {"RNN", "Dense", "TernaryDense"}:
         return _kernels(operation) * _size(given[0][1:-1])
     if kinds & {"BaseConv", "BaseDepthwiseConv", "BaseSeparableConv", "BaseConvTranspose"}:
         shape = given[0] if "BaseConvTranspose" in kinds else result

@@ -48,12 +48,12 @@ def compare(before: Side, after: Side) -> dict[str, Table]:
 
 def as_text(before: Side, after: Side) -> str:
     parts = [f"{heading}\n{table.text()}" for heading, table in compare(before, after).items()]
-    return "\n\n".join([printable(f"{before.label} → {after.label}"), *(parts or ["No differences."])])
+    return "\n\n".join([printable(f"{before.label} -> {after.label}"), *(parts or ["No differences."])])
 
 
 def as_markdown(before: Side, after: Side) -> str:
     parts = [f"**{heading}**\n\n{table.markdown()}" for heading, table in compare(before, after).items()]
-    title = f"### {code_span(before.label)} → {code_span(after.label)}"
+    title = f"### {code_span(before.label)} -> {code_span(after.label)}"
     return "\n\n".join([title, *(parts or ["No differences."])])
 
 
@@ -100,20 +100,20 @@ def _cells(layer: Layer) -> list[str]:
 
 def _changes_in(old: Layer, new: Layer, rewired: bool) -> Iterator[str]:
     if old.name != new.name and (old.is_named or new.is_named):
-        yield f"name: {old.name} → {new.name}"
+        yield f"name: {old.name} -> {new.name}"
     for change in changes(dict(old.arguments), dict(new.arguments)):
         values = [
             "default" if value is None else value_text(value) for value in (change.before, change.after)
         ]
         yield f"{dotted(change.path)}: {_shift(*values)}"
     if rewired:
-        yield f"from: {', '.join(old.sources)} → {', '.join(new.sources)}"
+        yield f"from: {', '.join(old.sources)} -> {', '.join(new.sources)}"
     if old.is_output != new.is_output:
         yield "now an output" if new.is_output else "no longer an output"
 
 
 def _shift(before: str, after: str) -> str:
-    return after if before == after else f"{before} → {after}"
+    return after if before == after else f"{before} -> {after}"
 
 
 def _total_rows(before: Side, after: Side) -> Iterator[list[str]]:

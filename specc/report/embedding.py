@@ -25,7 +25,7 @@ def scatter(title: str, outputs: np.ndarray, labels: np.ndarray | None, projecti
         )
     points, axes = _projected(vectors, projection)
     groups = [("", np.ones(len(points), bool), COLORS[0])] if labels is None else _groups(labels)
-    traces = [Trace(name, *points[rows].T, color, "dots") for name, rows, color in groups]
+    traces = [Trace(name, points[rows, 0], points[rows, 1], color, "dots") for name, rows, color in groups]
     return Chart(title, *axes, traces, size=(680, 580))
 
 

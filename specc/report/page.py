@@ -15,6 +15,7 @@ from specc.report.summary import Summary
 from specc.report.summary_formats import layer_table, sharing, totals
 from specc.report.tables import Table
 from specc.runs import Record, Run, shown
+from specc.spec.reading import read_text
 
 _LARGEST_GRAPH = 200  # in boxes and bends; more take long to lay out, and cannot be read on a page
 _MOST_LAYER_ROWS = 500
@@ -46,7 +47,7 @@ def page(run: Run, summary: Summary, description: str, findings: Iterable[Markup
         section("Learning curves", figures(curves([run])[:_MOST_CURVES] if run.history() else [])),
         *findings,
         _model(summary),
-        section("Spec", Markup("<pre>{}</pre>").format(run.spec.read_text("utf-8"))),
+        section("Spec", Markup("<pre>{}</pre>").format(read_text(run.spec))),
         _provenance(run, record),
     ]
     return _PAGE.format(
