@@ -1,6 +1,6 @@
 """Kill `specc train` again and again, and compare each run with one that was left alone.
 
-python benchmarks/kills.py [--kills 100]
+python benchmarks/kills.py [--kills 100]    # 6 to try the script
 """
 
 import argparse
@@ -15,21 +15,24 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import specc.compiler  # isort: skip  (first, because it imports TensorFlow quietly)
+
+import keras
 import numpy as np
 
-import specc
 from specc.runs import Run
 from specc.training import checkpoints
 from specc.training.checkpointing import Pace
 
 ROWS = {"fit": 3_000, "loop": 15_000, "xla": 60_000}  # so that an epoch lasts long enough to be hit
 MOMENTS = {"SIGKILL in training": 6, "SIGKILL in a save": 2, "SIGKILL at the start": 1, "SIGTERM": 1}
+MOST_IN_CHECKPOINTS = 0.03
 
 
 def spec_for(plan, kills):
     fields = {"x": "normal()", "y": "sin(3 * x) + 0.3 * normal()"}
     hidden = {"Dense": {"units": 32, "activation": "relu"}, "name": "hidden"}
-    phases = [{"epochs": kills + 5}, {"epochs": 3 * kills + 5, "freeze": ["hidden"]}]
+    phases = [{"epochs": kills + 5}, {"epochs": 2 * kills + 20, "freeze": ["hidden"]}]
     return {
         "data": {
             "source": {"synthetic": {"rows": ROWS[plan], "fields": fields}},
@@ -40,7 +43,7 @@ def spec_for(plan, kills):
         "train": {"plan": plan, "phases": phases},
         "callbacks": [
             {"ReduceLROnPlateau": {"patience": 2, "factor": 0.8, "cooldown": 1}},
-            {"EarlyStopping": {"patience": 3 * kills}},
+            {"EarlyStopping": {"patience": 2 * kills + 10}},
         ],
     }
 
@@ -52,7 +55,7 @@ def start(spec, run):
 
 
 def strike(process, run, moment, chance):
-    """Kill `process`, and say whether that was at the intended moment."""
+    """Kill `process`, and say how many seconds it took to end."""
     if moment == "SIGKILL at the start":
         time.sleep(chance.uniform(0, 3))
     elif moment == "SIGKILL in a save":
@@ -64,10 +67,11 @@ def strike(process, run, moment, chance):
         next(epochs, None)
         time.sleep(chance.uniform(0, 0.15))
     process.send_signal(signal.SIGTERM if moment == "SIGTERM" else signal.SIGKILL)
+    sent = time.perf_counter()
     said = process.communicate()[1]
     if process.returncode not in (-signal.SIGKILL, 128 + signal.SIGTERM):
         sys.exit(f"the run ended by itself, with status {process.returncode}:\n{said}")
-    return moment != "SIGKILL in a save" or any(run.checkpoints.glob(".partial-*"))
+    return time.perf_counter() - sent
 
 
 def is_whole(run):
@@ -81,8 +85,10 @@ def is_whole(run):
 def batter(spec, kills):
     run, chance, tally = Run(spec.with_suffix(".killed")), random.Random(spec.stem), Counter()
     for moment in chance.choices(list(MOMENTS), list(MOMENTS.values()), k=kills):
-        hit = strike(start(spec, run), run, moment, chance)
-        tally[moment if hit else "SIGKILL in training"] += 1
+        seconds = strike(start(spec, run), run, moment, chance)
+        missed = moment == "SIGKILL in a save" and not any(run.checkpoints.glob(".partial-*"))
+        tally["SIGKILL in training" if missed else moment] += 1
+        tally["slowest"] = max(tally["slowest"], seconds)
         tally["damaged"] += not is_whole(run)
     start(spec, run).communicate()
     return run, tally
@@ -103,9 +109,24 @@ def left_alone(spec):
     return result, sum(spent) / sum(row["seconds"] for row in result.history)
 
 
-def main():
-    import keras
+def compare(spec, run, tally):
+    """A row of the table, and whether it keeps the promises."""
+    alone, share = left_alone(spec)
+    pairs = zip(keras.saving.load_model(run.model).get_weights(), alone.model.get_weights(), strict=True)
+    histories = [[row | {"seconds": 0} for row in rows] for rows in (run.history(), alone.history)]
+    same = [all(np.array_equal(*pair) for pair in pairs), histories[0] == histories[1]]
+    row = {
+        "plan": spec.stem,
+        **{moment: tally[moment] for moment in MOMENTS},
+        "damaged after a kill": tally["damaged"],
+        "same weights, history": ", ".join("yes" if it else "NO" for it in same),
+        "slowest stop": f"{tally['slowest']:.1f} s",
+        "time in checkpoints": f"{share:.1%}",
+    }
+    return row, all(same) and not tally["damaged"] and share < MOST_IN_CHECKPOINTS
 
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
     total = parser.parse_args().kills
@@ -116,27 +137,15 @@ def main():
             spec.write_text(json.dumps(spec_for(spec.stem, count)))
         with ThreadPoolExecutor(len(specs)) as pool:
             battered = list(pool.map(batter, specs, kills))
-        columns = [
-            "plan",
-            *MOMENTS,
-            "damaged after a kill",
-            "same weights",
-            "same history",
-            "time in checkpoints",
-        ]
-        print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
-        sound = True
-        for spec, (run, tally) in zip(specs, battered, strict=True):
-            alone, share = left_alone(spec)
-            pairs = zip(
-                keras.saving.load_model(run.model).get_weights(), alone.model.get_weights(), strict=True
-            )
-            histories = [[row | {"seconds": 0} for row in rows] for rows in (run.history(), alone.history)]
-            same = [all(np.array_equal(*pair) for pair in pairs), histories[0] == histories[1]]
-            cells = [tally[key] for key in (*MOMENTS, "damaged")] + ["yes" if it else "NO" for it in same]
-            print(f"| {spec.stem} | {' | '.join(map(str, cells))} | {share:.1%} |")
-            sound &= all(same) and not tally["damaged"]
-    sys.exit(0 if sound else 1)
+        rows, sound = zip(
+            *(compare(spec, *it) for spec, it in zip(specs, battered, strict=True)), strict=True
+        )
+    print(f"| {' | '.join(rows[0])} |\n{'|---' * len(rows[0])}|")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row.values()))} |")
+    promise = f"nothing lost in {total} kills, and under {MOST_IN_CHECKPOINTS:.0%} of the time in checkpoints"
+    print(f"\n{'Met' if all(sound) else 'MISSED'}: {promise}.")
+    sys.exit(0 if all(sound) else 1)
 
 
 if __name__ == "__main__":

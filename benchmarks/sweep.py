@@ -1,6 +1,6 @@
 """A sweep against the same trials as separate `specc train` calls, and its worker's memory (Linux).
 
-python benchmarks/sweep.py [--trials 20]
+python benchmarks/sweep.py [--trials 20]    # 4 to try the script
 """
 
 import argparse
@@ -14,6 +14,8 @@ from pathlib import Path
 from specc.runs import Run
 
 PENGUINS = Path(__file__).parent.parent / "specs/data/penguins.csv"
+LEAST_SPEED = 3.0
+MOST_GROWTH = 0.05  # of a worker's memory, over the second half of the trials
 GAUGE = """
 import resource, keras
 
@@ -55,7 +57,7 @@ def measure(folder, commands):
         words = [sys.executable, "-m", "specc", command, "spec.json", "--code", "gauge.py", *flags]
         subprocess.run(words, cwd=folder, check=True, capture_output=True)
     seconds, log = time.perf_counter() - began, folder / "memory.txt"
-    megabytes = log.read_text().split()
+    megabytes = list(map(int, log.read_text().split()))
     log.unlink()
     return seconds, megabytes
 
@@ -81,8 +83,16 @@ def main():
     print("| Way | Seconds | Speed | MB in a process: first, middle and last trial |\n|---|---|---|---|")
     separate = next(iter(measured.values()))[0]
     for way, (seconds, megabytes) in measured.items():
-        held = ", ".join(megabytes[index] for index in (0, len(widths) // 2, -1))
+        held = ", ".join(str(megabytes[index]) for index in (0, len(widths) // 2, -1))
         print(f"| {way} | {seconds:.1f} | {separate / seconds:.1f}x | {held} |")
+    _, (alone, megabytes), (paired, _) = measured.values()
+    growth = megabytes[-1] / megabytes[len(widths) // 2] - 1
+    met = separate / min(alone, paired) >= LEAST_SPEED and growth <= MOST_GROWTH
+    print(
+        f"\n{'Met' if met else 'MISSED'}: {separate / alone:.1f}x with one job, {separate / paired:.1f}x with "
+        f"two (target {LEAST_SPEED:.0f}x); memory grew {growth:.1%} over the second half of the trials."
+    )
+    sys.exit(0 if met else 1)
 
 
 if __name__ == "__main__":

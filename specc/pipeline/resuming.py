@@ -87,12 +87,13 @@ def check_place(run: Run, spec: Spec, saved: "Checkpoint | None") -> None:
 
 
 def check_data(run: Run, spec: Spec, fingerprint: dict[str, Any]) -> None:
-    found = list(changes(run.record().data_fingerprint, json.loads(json.dumps(fingerprint)), ("data",)))
+    differences = changes(run.record().data_fingerprint, json.loads(json.dumps(fingerprint)))
+    found = list(dict.fromkeys(map(_in_words, differences)))
     advice = f"put the data back, or train on the new data in a new run with `weights: {run.folder}`"
     refuse("changed-data", found, spec.at("data"), advice)
 
 
-def refuse(code: str, found: Sequence[Change], position: Position, advice: str) -> None:
+def refuse(code: str, found: Sequence[Change | str], position: Position, advice: str) -> None:
     if found:
         more = f"; and {len(found) - _MOST_CHANGES} more" if len(found) > _MOST_CHANGES else ""
         message = f"changed since the start: {'; '.join(map(str, found[:_MOST_CHANGES]))}{more}"
@@ -110,6 +111,15 @@ def drift(run: Run, code: Sequence[Path], threads: int) -> Iterator[Diagnostic]:
     for difference in found:
         message = f"{difference}, so the result may differ from that of an unbroken run"
         yield Diagnostic("inexact-resume", message, Position(str(run.folder)), None, "warning")
+
+
+def _in_words(change: Change) -> str:
+    match change.path:
+        case (split, "rows"):
+            return f"the {split} split had {change.before:,} rows and has {change.after:,}"
+        case (_, "fields", field):
+            return f"the values of `{field}`"
+    return str(change)
 
 
 def _is_allowed(change: Change) -> bool:

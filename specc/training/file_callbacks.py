@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from specc.diagnostics import error
 from specc.interop import save_keras
@@ -70,6 +71,13 @@ class TensorBoard(keras.callbacks.TensorBoard):
                 path.unlink()
             elif path.stat().st_size > self.written[name]:
                 os.truncate(inside(Path(self.log_dir), name), self.written[name])
+
+    def _write_scalar(self, writer: Any, name: str, value: Any, step: int) -> None:
+        """Keras fails on a metric that has a value for each class. Here each gets a curve."""
+        values = np.asarray(value)
+        if values.dtype.kind in "biuf":
+            for index, number in np.ndenumerate(values):
+                super()._write_scalar(writer, "/".join([name, *map(str, index)]), number, step)
 
     def _event_files(self) -> dict[str, Path]:
         paths = Path(self.log_dir).glob("*/events.out.tfevents.*")

@@ -41,7 +41,7 @@ class Interruptions:
 
     @contextmanager
     def prevailing(self) -> Iterator[None]:
-        """An import or a trace that is broken into can fail in its own way. That is still the interruption."""
+        """An import or a trace that is broken into can fail in its own way: that is no new failure."""
         try:
             yield
         except Exception:

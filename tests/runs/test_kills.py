@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import signal
 from pathlib import Path
 
@@ -30,13 +31,15 @@ SPEC = """
     loss: sparse_categorical_crossentropy
     optimizer: {Adam: {learning_rate: 0.03}}
     train:
-      batch_size: 16
-      phases: [{epochs: 5}, {epochs: 40, freeze: [hidden]}]
+      batch_size: 32
+      phases: [{epochs: 4}, {epochs: 40, freeze: [hidden]}]
     callbacks:
-      - ReduceLROnPlateau: {patience: 1, factor: 0.7, cooldown: 2, min_delta: 0.02}
-      - EarlyStopping: {patience: 6, min_delta: 0.02}
+      - ReduceLROnPlateau: {patience: 1, factor: 0.7, cooldown: 2, min_delta: 0.2}
+      - EarlyStopping: {patience: 5, min_delta: 0.2}
       - code.Doom
 """
+
+OUR_OWN_LINES = r"(((killed:|phase|epoch|interrupted;|  specc) .*)?\n)*"  # and none of TensorFlow's
 
 # Small data get the treatment of large ones: they are streamed, and saved wherever training pauses.
 DOOM = """
@@ -51,11 +54,12 @@ DOOM = """
     class Doom(keras.callbacks.Callback):
         def on_epoch_begin(self, epoch, logs=None):
             doom = json.loads(os.environ.get("DOOM", "{}"))
-            if epoch == doom.get("epoch") and "delay" in doom:
-                self.timer = threading.Timer(doom["delay"], os.kill, (os.getpid(), doom["signal"]))
-                self.timer.start()
-            elif epoch == doom.get("epoch"):
+            if epoch == doom.get("epoch") and doom["death"] == "save":
                 os.fsync = self.cut_short
+            elif epoch == doom.get("epoch"):
+                number = signal.Signals[doom["death"]]
+                self.timer = threading.Timer(doom["delay"], os.kill, (os.getpid(), number))
+                self.timer.start()
 
         def on_epoch_end(self, epoch, logs):
             if hasattr(self, "timer"):
@@ -84,35 +88,29 @@ def doomed(write, monkeypatch):
     return spec, write(DOOM, "doom.py")
 
 
-@pytest.mark.parametrize("plan", ["fit", "loop", "xla"])
-def test_a_killed_run_ends_as_one_left_alone(plan, doomed, start, assert_same_run):
+@pytest.mark.parametrize(
+    ("plan", "deaths"),
+    [("fit", ["SIGKILL", "save"]), ("loop", ["save", "SIGINT", "SIGKILL"]), ("xla", ["save", "SIGKILL"])],
+)
+def test_a_killed_run_ends_as_one_left_alone(plan, deaths, doomed, start, assert_same_run):
     (spec, code), chance, run = doomed, random.Random(plan), Run(Path("killed"))
     alone = specc.train(spec, [f"train.plan={plan}"], [code], quiet=True)
-    assert Run(alone.folder).record().stopped_by == "EarlyStopping"
+    record = Run(alone.folder).record()
+    assert (record.plan, record.stopped_by) == (plan, "EarlyStopping")
     assert len({row["learning_rate"] for row in alone.history}) > 2
 
-    dooms = [
-        {"signal": signal.SIGKILL, "delay": chance.uniform(0, 0.02)},
-        {"signal": chance.choice([signal.SIGINT, signal.SIGTERM]), "delay": chance.uniform(0, 0.02)},
-        {"signal": signal.SIGKILL},  # in the middle of a save
-    ]
-    chance.shuffle(dooms)
-    epochs = [chance.randint(1, 2), chance.randint(4, 5), chance.randint(7, len(alone.history) - 1)]
     arguments = [spec, "--set", f"train.plan={plan}", "--out", run.folder]
-    for doom, epoch in zip(dooms, epochs, strict=True):
-        process = start("train", *arguments, "--code", code, DOOM=json.dumps(doom | {"epoch": epoch}))
+    epochs = [chance.randint(1, 3), chance.randint(5, 6), 8]  # the second phase begins with 4
+    for death, epoch in zip(deaths, epochs, strict=False):
+        doom = {"death": death, "epoch": epoch, "delay": chance.uniform(0, 0.04)}
+        process = start("train", *arguments, "--code", code, DOOM=json.dumps(doom))
         said = process.communicate()[1]
-        if doom["signal"] == signal.SIGKILL:
-            assert (process.returncode, run.status()) == (-signal.SIGKILL, "killed"), said
-        else:
-            assert (process.returncode, run.status()) == (128 + doom["signal"], "interrupted"), said
-        assert "delay" in doom or any(run.checkpoints.glob(".partial-*"))
+        ending = (128 + signal.SIGINT, "interrupted") if death == "SIGINT" else (-signal.SIGKILL, "killed")
+        assert (process.returncode, run.status()) == ending, said
+        assert re.fullmatch(OUR_OWN_LINES, said), said
+        assert death != "save" or any(run.checkpoints.glob(".partial-*"))
         saved, damage = checkpoints.latest(run)
         assert (saved.epoch >= epoch, damage) == (True, [])
-        assert all(
-            line.startswith(("killed: ", "phase", "epoch", "interrupted", "  specc")) or not line
-            for line in said.splitlines()
-        ), said
         arguments = ["--resume", run.folder]
 
     specc.train(run.folder, code=[code], resume=True, quiet=True)

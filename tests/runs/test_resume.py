@@ -16,7 +16,7 @@ SIGNALLING = """
     import keras
 
     class Signal(keras.callbacks.Callback):
-        '''Sends SIGTERM at the moment that SIGNAL_AT names, and counts batches to show that its state is kept.'''
+        '''Sends SIGTERM at the moment that SIGNAL_AT names. Its count of batches is state to keep.'''
         batches = 0
 
         def at(self, moment):
@@ -105,9 +105,11 @@ def test_what_would_change_the_steps_is_refused(cli, on_table):
     run.spec.write_text(written.replace("relu", "tanh"))
     assert 'was "relu" and is "tanh"' in refusal()
     run.spec.write_text(written)
-    with Path("project/rows.csv").open("a") as table:
-        table.write("1,2\n")
-    assert "changed-data" in refusal()
+    table = Path("project/rows.csv")
+    table.write_text(table.read_text().replace(",-", ",", 1))
+    assert "changed since the start: the values of `y`\n" in refusal()
+    table.write_text(table.read_text() + "1,2\n")
+    assert "the train split had 24 rows and has 25" in refusal()
     shutil.rmtree(run.checkpoints)
     assert "no-checkpoint" in refusal()
     assert (run.status(), len(run.history())) == ("finished", 6)

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import specc
 from specc.pipeline.opening import open_trained
 from specc.runs import Run
+from specc.training.file_callbacks import ModelCheckpoint, TensorBoard
+from specc.training.pausing import wants_every_batch
 
 
 def test_a_run_folder_and_what_is_printed(cli, tiny, assert_same_run):
@@ -52,8 +55,22 @@ def test_without_held_out_rows_the_last_weights_are_kept(tiny):
     assert result.history == Run(result.folder).history()
 
 
+def test_scores_on_training_rows_are_not_weighted_by_class(write):
+    spec = write("""
+        data: {source: {arrays: rows.npz}}
+        model: {layers: [{Dense: {units: 1, activation: sigmoid}}]}
+        loss: binary_crossentropy
+        train: {epochs: 1, class_weight: {1: 50}}
+    """)
+    x, y = np.linspace(-1, 1, 10)[:, None], np.arange(10) % 2
+    np.savez("rows.npz", x=x, y=y)
+    result = specc.train(spec)
+    expected = keras.losses.BinaryCrossentropy()(y[:, None], result.model(x))
+    assert result.metrics["train"]["loss"] == pytest.approx(float(expected), rel=1e-5)
+
+
 def test_a_faulty_spec_makes_no_folder_and_loads_no_tensorflow(tiny):
-    script = "import sys\nfrom specc.cli.main import main\ntry: main()\nfinally: print('tensorflow' in sys.modules)"
+    script = "import sys, specc.cli.main as cli\ntry: cli.main()\nfinally: print('tensorflow' in sys.modules)"
     spec = tiny("train: {epoch: 3}")
     ended = subprocess.run([sys.executable, "-c", script, "train", spec], capture_output=True, text=True)
     assert (ended.returncode, ended.stdout) == (1, "False\n")
@@ -111,6 +128,44 @@ def test_callbacks_inherit_the_monitor_and_write_inside_the_run(tiny, weights_of
     ]
     events = EventAccumulator(str(folder / "logs/validation"), {"tensors": 0}).Reload()
     assert [event.step for event in events.Tensors("epoch_loss")] == list(range(epochs))
+
+
+@pytest.mark.parametrize("plan", ["fit", "loop", "xla"])
+def test_a_callback_with_batch_hooks_gets_every_batch(tiny, write, plan):
+    counting = """
+        import keras
+
+        class Count(keras.callbacks.Callback):
+            def on_epoch_begin(self, epoch, logs=None):
+                self.train, self.test = [], []
+
+            def on_train_batch_end(self, batch, logs):
+                self.train.append(batch)
+
+            def on_test_batch_begin(self, batch, logs=None):
+                self.test.append(batch)
+
+            def on_epoch_end(self, epoch, logs):
+                logs.update(train=self.train, test=self.test)
+    """
+    spec = tiny("""
+        train: {epochs: 2, batch_size: 8}
+        callbacks:
+          - code.Count
+          - ModelCheckpoint: {filepath: "{epoch}-{batch}.keras", save_freq: 4}
+          - TensorBoard: {update_freq: 1}
+    """)
+    result = specc.train(spec, [f"train.plan={plan}"], [write(counting, "count.py")])
+    assert [(row["train"], row["test"]) for row in result.history] == [([0, 1, 2, 3, 4], [0, 1, 2])] * 2
+    assert sorted(path.stem for path in result.folder.glob("?-?.keras")) == ["1-4", "2-3"]
+    events = EventAccumulator(str(result.folder / "logs/train"), {"tensors": 0}).Reload()
+    assert len({event.step for event in events.Tensors("batch_loss")}) == 10
+    assert len(events.Tensors("epoch_test/2")) == 2  # a log with several values has a curve for each
+
+
+def test_callbacks_that_write_once_an_epoch_do_not_ask_for_batches(tmp_path):
+    writers = [ModelCheckpoint(tmp_path, filepath="last.keras"), TensorBoard(tmp_path)]
+    assert not wants_every_batch(writers, "on_train_batch_begin", "on_train_batch_end")
 
 
 def test_a_callback_may_not_take_a_file_of_the_run(tiny):
@@ -178,11 +233,23 @@ def test_a_phase_starts_from_the_kept_weights_and_a_worse_one_loses_nothing(tiny
     np.testing.assert_array_equal(kernels("best")[1], weights_of(result.folder)[2])
 
 
-def test_a_spec_opens_only_if_it_has_weights(tiny):
+def test_weights_come_from_a_run_or_its_files_and_must_fit(tiny):
     with pytest.raises(specc.SpeccError, match="no-weights"):
         open_trained(tiny())
-    result = specc.train(tiny())
-    for path in (result.folder, tiny(f"weights: {result.folder}", "later.yaml")):
-        trained = open_trained(path)
-        assert trained.fitted == Run(result.folder).fitted()
-        np.testing.assert_array_equal(trained.network.model.get_weights()[0], result.model.get_weights()[0])
+    first = specc.train(tiny())
+    kernel = first.model.get_weights()[0]
+    for source in (first.folder, first.folder / "model.keras", first.folder / "weights.h5"):
+        later = tiny(f"weights: {source}", "later.yaml")
+        np.testing.assert_array_equal(open_trained(later).network.model.get_weights()[0], kernel)
+        with pytest.raises(specc.SpeccError, match="weights-mismatch"):
+            specc.train(later, ["model.layers.hidden.Dense.units=9"])
+    assert list(Path("runs/tiny").iterdir()) == [first.folder]
+
+    later = tiny(
+        f"weights: {first.folder}\ntrain: {{phases: [{{epochs: 1, freeze: [hidden]}}]}}", "later.yaml"
+    )
+    tuned = specc.train(later).folder
+    shutil.rmtree(first.folder)  # a checkpoint has taken its place
+    extended = specc.train(tuned, ["train.phases.0.epochs=2"], resume=True)
+    assert len(extended.history) == 2
+    np.testing.assert_array_equal(extended.model.get_weights()[0], kernel)
