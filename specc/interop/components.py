@@ -106,6 +106,8 @@ def _known_arguments(family: str, kind: str, config: dict[str, Any]) -> dict[str
         kept["axis"] = kept["axis"][0]
     if kind == "VarianceScaling" and kept.get("distribution") == "normal":
         kept["distribution"] = "truncated_normal"
+    if config.get("vocabulary_size") and not config.get("vocabulary"):  # adapted: it comes with the weights
+        kept["vocabulary_size"] = config["vocabulary_size"]
     if kind in ("GRU", "GRUCell"):
         kept.setdefault("reset_after", False)  # all there was before the argument came
     return kept

@@ -138,6 +138,7 @@ _OBJECTS: dict[str, Callable[[list[Any], Any], Any]] = {
     r"tensorflow[\w.]*\.data_structures\._?(List|Tuple|Dict)Wrapper": _first,
     r"tensorflow[\w.]*\.tensor_shape\.(TensorShape|Dimension)": _first,
     r"tensorflow[\w.]*\.dtypes\.as_dtype": _first,
+    r"(tensorflow|keras)[\w.]*\.generic_utils\.SharedObjectConfig": _first,
     r"collections\.OrderedDict": lambda given, _: dict(*given),
     r"builtins\.slice": lambda given, _: dict(zip(("start", "stop", "step"), given, strict=True)),
 }

@@ -25,19 +25,16 @@ from specc.interop.graphs import (
     unused_name,
 )
 from specc.interop.hard_sigmoid import ENDS_IN_ACTIVATION
-from specc.interop.masks import HIDDEN, Masks, has_masks, is_of, skips_steps
+from specc.interop.mask_lowering import with_masks_given
+from specc.interop.masks import has_masks
 from specc.interop.ordering import keras_order
 from specc.interop.terms import op
-from specc.interop.tf_lowering import Inexpressible, lower, tf
+from specc.interop.tf_lowering import Inexpressible, NeedsKeras3, lower, tf
 
 # Keras 2 does without these: they say how to compute, or which random numbers to draw in training.
 _DISPENSABLE = {"seed", "use_cudnn", "flash_attention", "zero_output_for_mask", "synchronized"}
+_ATTENTION_SHAPES = ("query_shape", "value_shape", "key_shape")
 _GATES = "recurrent_activation"
-
-
-class NeedsKeras3(Exception):
-    def __init__(self, layer: str, lack: str) -> None:
-        super().__init__(f"layer '{layer}' needs {lack}, which Keras 2 lacks")
 
 
 @cache
@@ -69,9 +66,7 @@ class _Downgrader:
 
     def _graph(self, graph: Graph, trainable: bool) -> Graph:
         if has_masks(self.top):
-            graph = _with_masks_given(
-                graph, [None if graph is self.top else HIDDEN] * len(tensors(graph.inputs))
-            )
+            graph = with_masks_given(graph, nested=graph is not self.top)
         nodes: dict[str, Node] = {}
         taken = set(graph.nodes)
         for name, node in graph.nodes.items():
@@ -100,6 +95,8 @@ class _Downgrader:
         if layer.kind == "Normalization" and layer.arguments.get("mean") is not None:
             return _fixed_normalization(layer.arguments, node.inputs)
         plain, finish = _split_off(layer, node.inputs)
+        if layer.kind == "MultiHeadAttention":
+            plain = replace(layer, arguments={**layer.arguments, **_attention_shapes(node)})
         return finish(Call(self.layer(layer, trainable, plain), node.inputs, _call_arguments(node, plain)))
 
     def _component(self, part: Component, trainable: bool) -> Component:
@@ -131,7 +128,7 @@ def _old_arguments(part: Component) -> dict[str, Any]:
     kept = {}
     for key, value in part.arguments.items():
         old = old_names.get(key, key)
-        if old in known["arguments"] or key in ("dtype", "activity_regularizer"):
+        if old in known["arguments"] or key in ("dtype", "activity_regularizer", *_ATTENTION_SHAPES):
             kept[old] = _old_activation(value, key) if key.endswith("activation") else value
         elif key not in _DISPENSABLE and value != usual.get(key):
             raise Inexpressible(f"`{key}` in `{part.kind}`")
@@ -162,6 +159,13 @@ def _split_off(layer: Component, inputs: Any) -> tuple[Component, Any]:
     return layer, lambda call: call
 
 
+def _attention_shapes(call: Call) -> dict[str, Any]:
+    """Keras 2 builds MultiHeadAttention from its config."""
+    value = call.arguments["value"]
+    given = (call.inputs, value, call.arguments.get("key", value))
+    return {key: list(tensor.shape) for key, tensor in zip(_ATTENTION_SHAPES, given, strict=True)}
+
+
 def _fixed_normalization(arguments: Mapping[str, Any], x: Tensor) -> Call:
     """TensorFlow 2.5 does not keep a given mean and variance in its config."""
     axes = [axis % len(x.shape) for axis in np.ravel(arguments.get("axis") or []).astype(int)]
@@ -184,35 +188,6 @@ def _call_arguments(node: Call, layer: Component) -> dict[str, Any]:
         if key not in known and value is not False and key != "training" and not only_in_training:
             raise Inexpressible(f"`{key}` in a call of `{layer.kind}`")
     return kept
-
-
-def _with_masks_given(graph: Graph, given: list[Any]) -> Graph:
-    """Keras 2 hands masks on by other rules, so tell each layer which is its own, or that it has none."""
-    old, today = Masks(graph, 2, given), Masks(graph, 3, given)
-    calls = {name: node for name, node in graph.nodes.items() if isinstance(node, Call)}
-    split = any(
-        getattr(layer, "arguments", {}).get("activation") in lowering.ACTIVATIONS for layer in graph.layers
-    )
-    nodes = dict(graph.nodes)
-    for name, call in calls.items():
-        mask = today.taken(call)
-        if is_of(call.layer, r"\w*Attention|Softmax") and "mask" not in call.arguments:
-            if any(map(today.of, tensors([call.inputs, call.arguments.get("value")]))):
-                raise NeedsKeras3(name, f"Keras 3's masking in `{call.layer.kind}`")  # type: ignore[union-attr]
-        elif not skips_steps(call) or "mask" in call.arguments or mask == HIDDEN:
-            continue
-        if "mask" in call_parameters(call.layer) and (split or mask != old.implied(call)):
-            nodes[name] = replace(call, arguments={**call.arguments, "mask": _lowered_mask(mask)})
-    return replace(graph, nodes=nodes, sequential=graph.sequential and nodes == graph.nodes)
-
-
-def _lowered_mask(mask: Any) -> Any:
-    if not isinstance(mask, Term):
-        return mask
-    first, second = map(_lowered_mask, mask.arguments.values())
-    if mask.function == "any":
-        return tf("math.reduce_any", first, axis=second)
-    return tf(f"math.{mask.function}", first, y=second)
 
 
 def _is_operation(node: Node) -> bool:

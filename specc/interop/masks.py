@@ -1,7 +1,7 @@
 """The masks that Keras hands from layer to layer unseen. Keras 2 and Keras 3 do so by different rules."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -19,7 +19,7 @@ _BOTH_PASS = (
 )
 _PASS = {2: rf"{_BOTH_PASS}|TimeDistributed", 3: rf"{_BOTH_PASS}|Rescaling|(Unit)?Normalization|TernaryDense"}
 _MERGES = r"Add|Subtract|Multiply|Average|Maximum|Minimum|Concatenate"
-_JOINS = ("not_equal", "any", "logical_and", "logical_or")
+_JOINS = ("not_equal", "any", "logical_and", "logical_or", "expand_dims")
 _DEEPEST_JOIN = 6
 
 
@@ -46,25 +46,40 @@ class Masks:
     version: int
     given: Sequence[Any] = ()
     _found: dict[Tensor, Any] = field(default_factory=dict)
+    _seen: dict[int, dict[Tensor, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._found.update(zip(tensors(self.graph.inputs), self.given, strict=False))
         for name, node in self.graph.nodes.items():
+            self._seen[id(node)] = {tensor: self._found.get(tensor) for tensor in tensors(node)}
             if isinstance(node, Call):
                 self._found |= {Tensor(name, index): mask for index, mask in enumerate(self._results(node))}
+                if self.version == 3 and is_of(node.layer, "MultiHeadAttention"):
+                    self._found |= dict.fromkeys(tensors(node))  # it wipes the masks off what it is given
 
-    def of(self, tensor: Any) -> Any:
-        return self._found.get(tensor) if isinstance(tensor, Tensor) else None
+    def of(self, tensor: Any, node: Node) -> Any:
+        """The mask that `tensor` has when it reaches `node`."""
+        return self._seen[id(node)].get(tensor) if isinstance(tensor, Tensor) else None
 
     def implied(self, call: Call) -> Any:
         """The `mask` that a layer gets when it is given none."""
         misses_it = self.version == 3 and call.arguments.get("initial_state")
-        return None if misses_it else self.of(call.inputs)
+        return None if misses_it else self.of(call.inputs, call)
 
     def taken(self, call: Call) -> Any:
         if "mask" in call.arguments:
             return self.spelt_out(call.arguments["mask"])
         return self.implied(call)
+
+    def of_attention(self, call: Call) -> Any:
+        """The `attention_mask` that the masks of a query, a value and a key come to."""
+        sides = [(call.inputs, 2), (call.arguments.get("value"), 1), (call.arguments.get("key"), 1)]
+        spread = [
+            op.expand_dims(self.of(tensor, call), axis) for tensor, axis in sides if self.of(tensor, call)
+        ]
+        if any(self.of(tensor, call) == HIDDEN for tensor, _ in sides):
+            return HIDDEN
+        return reduce(op.logical_and, spread) if spread else None
 
     def spelt_out(self, value: Any, depth: int = _DEEPEST_JOIN) -> Any:
         """A mask's operations as one term, which is equal to another that does the same."""
@@ -77,11 +92,11 @@ class Masks:
 
     def _results(self, call: Call) -> list[Any]:
         layer, sources = call.layer, tensors(call.inputs)
-        masks = list(map(self.of, sources))
+        masks = [self.of(source, call) for source in sources]
         if isinstance(layer, Graph):
             masks = [self.taken(call)] if len(masks) == 1 else masks
             inner = Masks(layer, self.version, masks)
-            found = [inner.of(output) for output in tensors(layer.outputs)]
+            found = [inner._found.get(output) for output in tensors(layer.outputs)]
             return [mask if mask is None or any(mask is own for own in masks) else HIDDEN for mask in found]
         if is_of(layer, "Embedding") and layer.arguments.get("mask_zero"):
             return [op.not_equal(call.inputs, 0)]
@@ -104,19 +119,28 @@ class Masks:
         return reduce(op.logical_and if self.version == 2 else op.logical_or, distinct)
 
 
-def with_keras2_masks(graph: Graph) -> Graph:
-    """An older model, in which a layer is given its mask wherever Keras 3 would hand it another."""
+def with_keras2_masks(graph: Graph, in_attention: bool) -> Graph:
+    """An older model, in which a layer is given its mask wherever Keras 3 would hand it another.
+
+    `in_attention` says whether MultiHeadAttention heeded masks, as it has since Keras 2.10.
+    """
     old, today = Masks(graph, 2), Masks(graph, 3)
     known = all(getattr(node, "shape", ()) is not None for node in graph.nodes.values())
-    nodes = dict(graph.nodes)
+    nodes, chain = dict(graph.nodes), graph.sequential
     for name, call in graph.nodes.items():
-        if isinstance(call, Call):
-            arguments = {key: value for key, value in call.arguments.items() if value is not None}
-            mask = old.taken(call) if known and skips_steps(call) and "mask" not in arguments else None
-            arguments |= {"mask": mask} if mask not in (None, HIDDEN, today.implied(call)) else {}
-            nodes[name] = replace(call, arguments=arguments)
-    return replace(graph, nodes=nodes, sequential=graph.sequential and not _gives_masks(nodes))
-
-
-def _gives_masks(nodes: Mapping[str, Node]) -> bool:
-    return any(isinstance(node, Call) and "mask" in node.arguments for node in nodes.values())
+        if not isinstance(call, Call):
+            continue
+        key, wanted, found = "mask", old.implied(call), today.implied(call)
+        attends = in_attention and is_of(call.layer, "MultiHeadAttention")
+        if attends:
+            key, wanted, found = "attention_mask", old.of_attention(call), today.of_attention(call)
+        arguments = {key: value for key, value in call.arguments.items() if value is not None}
+        if (
+            known
+            and (attends or skips_steps(call))
+            and key not in call.arguments
+            and wanted not in (None, HIDDEN, found)
+        ):
+            arguments[key], chain = wanted, False
+        nodes[name] = replace(call, arguments=arguments)
+    return replace(graph, nodes=nodes, sequential=chain)

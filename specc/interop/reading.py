@@ -1,11 +1,12 @@
 """A model's document, as any Keras from 1.0 wrote it, as a `Graph`."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from specc.diagnostics import Diagnostic, error
 from specc.interop import keras1
-from specc.interop.components import call_parameters, component, dtype_name, is_keras_module
+from specc.interop.components import call_parameters, component, dtype_name
 from specc.interop.graphs import (
     Call,
     Component,
@@ -41,7 +42,7 @@ class Reading:
 def read(document: Any) -> Reading:
     try:
         document = _model_in(document)
-        reader = _Reader(*_dialect(document))
+        reader = _reader_for(document)
         graph = reader.layer(document)
     except (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError) as failure:
         lack = f"`{failure.args[0]}` is missing" if isinstance(failure, KeyError) else str(failure)
@@ -77,8 +78,8 @@ def _model_in(document: Any) -> dict[str, Any]:
     return document
 
 
-def _dialect(document: dict[str, Any]) -> tuple[int, str | None]:
-    """The major version, which early files do not state, and a Keras 1 file's order of image axes."""
+def _reader_for(document: dict[str, Any]) -> "_Reader":
+    """Early files do not state their version, and only some of Keras 1's layers their order of axes."""
     found: dict[Any, Any] = {}
     stack: list[Any] = [document]
     while stack:
@@ -87,13 +88,15 @@ def _dialect(document: dict[str, Any]) -> tuple[int, str | None]:
             found.update(item)
         stack += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
     guess = 3 if "batch_shape" in found else 1 if _KERAS1_WORDS & set(found) else 2
-    return int(str(document.get("keras_version", guess))[0]), found.get("dim_ordering")
+    stated = str(document.get("keras_version", guess))
+    return _Reader(int(stated[0]), found.get("dim_ordering"), re.match(r"2\.\d\d", stated) is not None)
 
 
 @dataclass
 class _Reader:
     version: int
     ordering: str | None
+    masks_attention: bool
     notes: list[Diagnostic] = field(default_factory=list)
     shared: dict[Any, Layer] = field(default_factory=dict)
     count: int = 0
@@ -112,7 +115,7 @@ class _Reader:
         kind, config = entry["class_name"], entry["config"]
         if kind in MODELS or {"layers", "input_layers", "output_layers"} <= set(config):
             graph = self._sequential(config) if kind == "Sequential" else self._functional(config)
-            return with_keras2_masks(graph) if self.version < 3 else graph
+            return with_keras2_masks(graph, self.masks_attention) if self.version < 3 else graph
         if self.version == 1:
             kind, config = keras1.upgrade_layer(kind, config, self.ordering)
             if kind == "Embedding" and config.pop("dropout", 0):
@@ -182,7 +185,7 @@ class _Reader:
         if kind == "InputLayer":
             return [_input(entry)]
         calls = [call_arguments(node) for node in entry["inbound_nodes"]]
-        if kind in TF_LAYERS or (self.version == 3 and is_keras_module(entry) and "trainable" not in config):
+        if kind in TF_LAYERS or re.match(r"keras\.(src\.)?ops\b", str(entry.get("module"))):
             self._count()
             term = tf_term if kind in TF_LAYERS else keras3_term
             return [
@@ -217,8 +220,8 @@ def _call(layer: Layer, positional: list[Any], named: dict[str, Any], version: i
     inputs = _alone(arguments.pop(names[0] if names[0] in arguments else next(iter(arguments))))
     if "initial_state" in names and isinstance(inputs, list):  # Keras 2 lists the states after the sequence
         inputs, arguments["initial_state"] = inputs[0], inputs[1:]
-    if arguments.get("training") is False and isinstance(layer, Component):
-        del arguments["training"]  # Keras 3 records the default
+    if arguments.get("training") is False and isinstance(layer, Component) and version == 3:
+        del arguments["training"]  # early versions of it recorded the default
     given = {key: value for key, value in arguments.items() if any(x is not None for x in leaves(value))}
     refuses_mask = version < 3 and arguments.get("mask", ...) is None  # in Keras 3, None asks for the mask
     return Call(layer, inputs, given | ({"mask": None} if refuses_mask else {}))

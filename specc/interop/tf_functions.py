@@ -45,10 +45,8 @@ def tf_term(kind: str, config: dict[str, Any], positional: list[Any], named: dic
     try:
         if kind == "TensorFlowOpLayer":
             return _from_node(config["node_def"], config.get("constants") or {}, positional[0])
-        arguments = {key: value for key, value in named.items() if key != "name" and value is not None}
-        arguments = {
-            key: value for key, value in arguments.items() if value is not False
-        }  # every flag's default
+        # None and False are the defaults of all that these functions may leave out.
+        arguments = {k: v for k, v in named.items() if k != "name" and v is not None and v is not False}
         return _FUNCTIONS[_plain_name(config["function"])](*positional, **arguments)
     except (KeyError, TypeError):
         return None
@@ -102,6 +100,7 @@ _WRITTEN_OUT: dict[str, Callable[..., Term]] = {
     "add_n": _sum_of,
     "argmax": lambda x, axis=0, output_type="int64": op.argmax(x, axis),
     "argmin": lambda x, axis=0, output_type="int64": op.argmin(x, axis),
+    "argsort": lambda x, axis=-1, stable=False: op.argsort(x, axis),
     "atan2": lambda y, x: op.arctan2(y, x),
     "bias_add": lambda x, bias, data_format="NHWC": {"NHWC": op.add}[data_format](x, bias),
     "broadcast_to": lambda x, shape: op.broadcast_to(x, shape),
@@ -125,7 +124,7 @@ _WRITTEN_OUT: dict[str, Callable[..., Term]] = {
     "matmul": _matmul,
     "ne": lambda x, other: op.not_equal(x, other),
     "norm": _norm,
-    "one_hot": lambda x, depth, axis=-1: op.one_hot(x, depth, axis),
+    "one_hot": lambda x, depth, axis=-1, dtype=None: op.one_hot(x, depth, axis, dtype),
     "pad": _pad,
     "realdiv": lambda x, y: op.divide(x, y),
     "repeat": lambda x, repeats, axis=None: op.repeat(x, repeats, axis),

@@ -30,6 +30,11 @@ class Inexpressible(Exception):
     """Keras 2 has no way to say this. The message is what it lacks."""
 
 
+class NeedsKeras3(Exception):
+    def __init__(self, layer: str, lack: str) -> None:
+        super().__init__(f"layer '{layer}' needs {lack}, which Keras 2 lacks")
+
+
 def tf(function: str, first: Any, /, **named: Any) -> Call:
     kind = "SlicingOpLambda" if function == "__operators__.getitem" else "TFOpLambda"
     return Call(Component("layer", kind, {"function": function}), first, named)
@@ -257,6 +262,7 @@ _LOWERINGS: dict[str, Callable[..., Call]] = {
     "tensordot": lambda x1, x2, axes=2: tf("tensordot", x1, b=x2, axes=axes),
     "tile": _tile,
     "transpose": lambda x, axes=None: tf("transpose", x, perm=axes and [a % len(axes) for a in axes]),
+    "true_divide": _binary("math.truediv"),
     "unstack": lambda x, num=None, axis=0: tf("unstack", x, num=num, axis=axis),
     "where": lambda condition, x1, x2: tf("where", _cast(condition, "bool"), x=x1, y=x2),
     "zeros_like": lambda x, dtype=None: tf("zeros_like", x, dtype=dtype),

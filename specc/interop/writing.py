@@ -9,8 +9,9 @@ import keras
 
 from specc.diagnostics import error
 from specc.interop.building import Twin, function_name, serialize, trace
-from specc.interop.downgrading import NeedsKeras3, downgrade
+from specc.interop.downgrading import downgrade
 from specc.interop.graphs import Call, Component, Graph, Input, Layer, Tensor, inner_layers, replaced, walk
+from specc.interop.tf_lowering import NeedsKeras3
 from specc.interop.wiring import CONSTANT
 
 KERAS2_VERSION = "2.5.0"
@@ -28,7 +29,8 @@ def describe(model: keras.Model) -> Description:
     twin = trace(model, own)
     for layer in walk(twin.graph):
         if isinstance(layer, Component) and layer.kind == "Lambda" and not function_name(layer):
-            message = f"layer '{layer.name}' holds an anonymous function, which only bytecode could carry"
+            held = layer.arguments.get("operation", "an anonymous function")
+            message = f"layer '{layer.name}' holds {held}, which only bytecode could carry"
             raise error(
                 "model-bytecode", message, help="call `keras.ops` on the tensors, or name the function"
             )

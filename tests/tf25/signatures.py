@@ -31,6 +31,7 @@ for name in ("Attention", "AdditiveAttention"):
 # Their vocabularies and defaults changed after 2.5, so the same config would give other results.
 for name in ("CategoryEncoding", "Discretization", "IntegerLookup", "StringLookup", "TextVectorization"):
     del layers[name]
+del layers["Hashing"]  # it takes fewer types
 families = {
     "layer": layers,
     "initializer": classes(keras.initializers),

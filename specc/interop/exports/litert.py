@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 
 from specc.compiler import Network
-from specc.interop.exports.probes import converting, in_model_order, input_specs, probe
+from specc.interop.exports.probes import answers, converting, in_model_order, input_specs, probe
 from specc.interop.exports.saved_model import save_endpoints
 
 
@@ -20,8 +20,7 @@ def write_litert(network: Network, path: Path) -> bool:
     expected = probe(model, 1 if one_row else 2)
 
     def serve(inputs: dict[str, Any]) -> dict[str, Any]:
-        named = dict(zip(network.inputs, (inputs[name] for name in specs), strict=True))
-        return network.unpack_outputs(model(network.pack_inputs(named)))
+        return answers(network, (inputs[name] for name in specs))
 
     with converting("LiteRT"), tempfile.TemporaryDirectory() as folder:
         # Only by way of a SavedModel does the converter take the values of Keras 3's variables.

@@ -10,7 +10,7 @@ import tensorflow as tf
 import tf2onnx
 
 from specc.compiler import Network
-from specc.interop.exports.probes import converting, in_model_order, input_specs, probe
+from specc.interop.exports.probes import answers, converting, in_model_order, input_specs, probe
 
 OPSET = 18
 
@@ -21,8 +21,7 @@ def write_onnx(network: Network, path: Path) -> None:
 
     @tf.function
     def serve(*inputs: Any) -> dict[str, Any]:
-        named = dict(zip(network.inputs, inputs, strict=True))
-        return network.unpack_outputs(network.model(network.pack_inputs(named)))
+        return answers(network, inputs)
 
     with converting("ONNX"):
         handlers = {"Erfc": (_erfc, ["Erfc"])}

@@ -6,8 +6,9 @@ import re
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import keras
@@ -25,15 +26,27 @@ _FREE_SIZE = 64  # enough for the poolings of any application
 @dataclass(frozen=True)
 class Probe:
     inputs: list[Any]  # in the order of the model's
-    outputs: list[np.ndarray]
-    random: list[bool]  # an output that samples cannot be compared value by value
+    model: keras.Model
+    compute: Callable[[], Any]
+
+    @cached_property
+    def outputs(self) -> list[np.ndarray]:
+        with _state_kept(self.model):
+            return _arrays(self.compute())
+
+    @cached_property
+    def random(self) -> list[bool]:
+        """An output that samples cannot be compared value by value."""
+        with _state_kept(self.model):
+            pairs = zip(_arrays(self.compute()), _arrays(self.compute()), strict=True)
+        return [not _close(first, second) for first, second in pairs]
 
     def difference(self, outputs: Any) -> str | None:
-        found = [np.asarray(output) for output in keras.tree.flatten(outputs)]
+        found = _arrays(outputs)
         if [a.shape for a in found] != [a.shape for a in self.outputs]:
             return f"outputs of the shapes {[a.shape for a in found]}"
-        for actual, expected, random in zip(found, self.outputs, self.random, strict=True):
-            if not random and not _close(actual, expected):
+        for place, (actual, expected) in enumerate(zip(found, self.outputs, strict=True)):
+            if not _close(actual, expected) and not self.random[place]:
                 return f"{actual.ravel()[:3]} where the model gives {expected.ravel()[:3]}"
         return None
 
@@ -46,26 +59,19 @@ class Probe:
 def probe(model: keras.Model, rows: int = 2) -> Probe:
     generator = np.random.default_rng(0)
     inputs = [_sample(tensor, rows, generator) for tensor in model.inputs]
-    return probe_with(lambda: run(model, inputs), inputs, model)
-
-
-def probe_with(compute: Any, inputs: list[Any], model: keras.Model) -> Probe:
-    def outputs() -> list[np.ndarray]:
-        with _state_kept(model):
-            return [np.asarray(output) for output in keras.tree.flatten(compute())]
-
-    first = outputs()
-    if not model.non_trainable_variables:  # no random state
-        return Probe(inputs, first, [False] * len(first))
-    with _state_kept(model):
-        compute()
-        again = outputs()
-    return Probe(inputs, first, [not _close(a, b) for a, b in zip(again, first, strict=True)])
+    return Probe(inputs, model, lambda: run(model, inputs))
 
 
 def run(model: keras.Model, inputs: list[Any]) -> Any:
     tensors = [tf.convert_to_tensor(array) for array in inputs]
-    return model(keras.tree.pack_sequence_as(model.input, tensors) if len(tensors) > 1 else tensors[0])
+    packed = keras.tree.pack_sequence_as(model.input, tensors) if len(tensors) > 1 else tensors[0]
+    return model(packed, training=False)
+
+
+def answers(network: Network, inputs: Iterable[Any]) -> dict[str, Any]:
+    """The outputs by name, for inputs in the network's order. Unasked, an augmenting layer would act."""
+    named = dict(zip(network.inputs, inputs, strict=True))
+    return network.unpack_outputs(network.model(network.pack_inputs(named), training=False))
 
 
 def plain_names(names: Any) -> dict[str, str]:
@@ -143,6 +149,10 @@ def _sample(tensor: Any, rows: int, generator: np.random.Generator) -> np.ndarra
         return np.full(shape, "a", object)
     # Any of these may be an id, and every Embedding has a row 0 and a row 1.
     return generator.uniform(0, 2, shape).astype(tensor.dtype)
+
+
+def _arrays(outputs: Any) -> list[np.ndarray]:
+    return [np.asarray(output) for output in keras.tree.flatten(outputs)]
 
 
 def _close(actual: np.ndarray, expected: np.ndarray) -> bool:

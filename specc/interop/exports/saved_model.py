@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 
 from specc.compiler import Network
-from specc.interop.exports.probes import converting, plain_names, probe_with
+from specc.interop.exports.probes import Probe, answers, converting, plain_names
 
 if TYPE_CHECKING:
     from specc.data import Codec
@@ -22,8 +22,8 @@ def write_saved_model(network: Network, codec: "Codec", path: Path) -> None:
 
     def serve(raw: dict[str, Any]) -> dict[str, Any]:
         encoded = codec.encode({field: raw[name] for field, name in names.items()})
-        answers = codec.decode(network.unpack_outputs(network.model(network.pack_inputs(encoded))))
-        return {name: answers[column] for column, name in plain_names(answers).items()}
+        columns = codec.decode(answers(network, (encoded[name] for name in network.inputs)))
+        return {name: columns[column] for column, name in plain_names(columns).items()}
 
     def endpoint(specs: Mapping[str, tf.TensorSpec]) -> Endpoint:
         return serve, {names[f]: tf.TensorSpec(spec.shape, spec.dtype, names[f]) for f, spec in specs.items()}
@@ -35,7 +35,7 @@ def write_saved_model(network: Network, codec: "Codec", path: Path) -> None:
         names[field]: tf.constant(value, fields[field].dtype) for field, value in codec.example().items()
     }
     with converting("a SavedModel"):
-        expected = probe_with(lambda: serve(example), [], network.model)
+        expected = Probe([], network.model, lambda: serve(example))
         save_endpoints(network.model, endpoints, path, codec.resources)
         loaded = tf.saved_model.load(str(path))
         expected.check(loaded.signatures["serving_default"](**example), "SavedModel")

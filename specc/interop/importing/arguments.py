@@ -37,8 +37,9 @@ def spelt(family: str, kind: str | Mark, arguments: Mapping[str, Any]) -> Any:
     entry = catalogue.entries(family).get(kind) if isinstance(kind, str) else None
     if not arguments:
         return entry.aliases[0] if entry and entry.aliases and family != "regularizer" else kind
-    if entry and list(arguments) == [entry.main] and not isinstance(arguments[entry.main], dict | None):
-        return {kind: arguments[entry.main]}
+    first = next(iter(arguments.values()))
+    if entry and list(arguments) == [entry.main] and not isinstance(first, dict | None):
+        return {kind: first}
     return {kind: dict(arguments)}
 
 
@@ -48,6 +49,7 @@ def short_arguments(part: Component, owner: str) -> dict[str, Any]:
         kept = {key: value for key, value in given.items() if key != "dtype"}
         return {key: _value(key, value, owner) for key, value in kept.items() if value is not None}
     short = {key: _per_axis(key, _value(key, value, owner)) for key, value in given.items()}
+    short.pop("vocabulary_size", None)  # it follows from the vocabulary
     usual = {key: _per_axis(key, _default(key, value)) for key, value in defaults(part).items()}
     usual |= {key: short[other] for key, other in _FOLLOWS.items() if other in short and key in usual}
     order = {name: place for place, name in enumerate(catalogue.entries(part.family)[part.kind].arguments)}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -67,15 +67,34 @@ class Draft:
         items = []
         self.owners[title] = []
         for name, node in listed.items():
+            if isinstance(node, Input):
+                continue
             if isinstance(node, Term):
-                items.append(_lambda(names[name], name, node, inner, path))
-            elif isinstance(node, Call):
-                label = name if self.keep_names else chosen_name(name, node.layer)
-                item = replace(self._call(title, names[name], node, path), label=label)
-                frozen = not thawed and _is_frozen(node.layer)
-                items.append(replace(item, beside={"trainable": False, **item.beside}) if frozen else item)
+                item, held = self._lambda(title, name, node, inner, path)
+            else:
+                item, held = self._call(title, name, node, path), [node.layer]
+            if held and not thawed and all(map(_is_frozen, held)):
+                item = replace(item, beside={"trainable": False, **item.beside})
+            label = name if self.keep_names else chosen_name(name, node)
+            items.append(replace(item, name=names[name], label=label))
         inputs, outputs = (list(map(path, tensors(ends))) for ends in (graph.inputs, graph.outputs))
         self.parts[title] = Part(inputs, items, outputs)
+
+    def _lambda(self, title: str, name: str, term: Term, inner: Any, path: Any) -> tuple[Item, list[Layer]]:
+        try:
+            found = formula(term, inner)
+        except Unspeakable as lack:
+            mark = Mark(FILL_IN, f"layer '{name}' needs `{lack}`, which an expression lacks", _WRITE_IT)
+            return Item(
+                name, "Lambda", _one_or_list(map(path, outer_sources(term, inner))), {"expr": mark}
+            ), []
+        held = [weight.arguments["layer"] for weight in found.weights.values()]
+        self.owners[title] += held
+        weights = {key: _starting_value(weight) for key, weight in found.weights.items()}
+        sources = _one_or_list(map(path, found.sources))
+        return Item(
+            name, "Lambda", sources, {"weights": weights} if held else {}, template=found.template
+        ), held
 
     def _call(self, title: str, name: str, call: Call, path: Any) -> Item:
         layer = call.layer
@@ -84,12 +103,11 @@ class Draft:
         if any(not isinstance(leaf, Tensor | None) for leaf in leaves([call.inputs, wired])):
             raise error("model-import", f"layer '{name}' is called on a constant, which a spec cannot say")
         if isinstance(layer, Graph) or layer in self.shared:
-            sources = list(map(path, tensors(call)))
             beside = {"call": {"training": plain["training"]}} if "training" in plain else {}
-            return Item(name, self._define(call), sources[0] if len(sources) == 1 else sources, {}, beside)
+            return Item(name, self._define(call), _one_or_list(map(path, tensors(call))), {}, beside)
         self.owners[title].append(layer)
         given = {call_parameters(layer)[0]: call.inputs, **wired} if wired else call.inputs
-        plain = {key: value for key, value in plain.items() if value is not False}
+        plain = {key: value for key, value in plain.items() if value is not False or key == "training"}
         kind, arguments = self._kind(layer)
         return Item(name, kind, replaced(given, path), arguments, {"call": plain} if plain else {})
 
@@ -143,18 +161,17 @@ def draft(graph: Graph, facts: Mapping[Layer, Mapping[str, Any]], keep_names: bo
     return made
 
 
-def _lambda(name: str, old_name: str, term: Term, inner: Mapping[str, Term], path: Any) -> Item:
-    label = chosen_name(old_name, term)
-    try:
-        found = formula(term, inner)
-    except Unspeakable as lack:
-        mark = Mark(FILL_IN, f"layer '{old_name}' needs `{lack}`, which an expression lacks", _WRITE_IT)
-        sources = list(map(path, outer_sources(term, inner)))
-        return Item(name, "Lambda", sources[0] if len(sources) == 1 else sources, {"expr": mark}, label=label)
-    sources = list(map(path, found.sources))
-    return Item(
-        name, "Lambda", sources[0] if len(sources) == 1 else sources, template=found.template, label=label
-    )
+def _one_or_list(paths: Iterable[str]) -> Any:
+    listed = list(paths)
+    return listed[0] if len(listed) == 1 else listed
+
+
+def _starting_value(weight: Term) -> Any:
+    layer, shape = weight.arguments["layer"], weight.arguments["shape"]
+    start = short_arguments(layer, layer.name).get("kernel_initializer", "glorot_uniform")
+    if not shape and isinstance(start, dict) and "Constant" in start:
+        return start["Constant"]
+    return {"shape": shape, "initializer": start}
 
 
 def _alone(call: Call) -> Graph:

@@ -1,17 +1,18 @@
 """A graph's operations, gathered into as few Lambda expressions as its shape allows."""
 
 import inspect
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from specc.expr.functions import FUNCTIONS
-from specc.interop.graphs import Node, Tensor, Term, tensors
+from specc.interop.graphs import Node, Tensor, Term, tensors, unused_name
 from specc.interop.importing.arguments import plain_number
 from specc.interop.terms import signature
 
-LOCAL_NAME = r"v\d+"
+RESERVED = re.compile(r"x|v\d+|pi|inf|true|false|null|True|False|None|and|or|not|if|for|lambda")
 _LONGEST_PART = 80  # a longer one gets a name of its own
 _MOST_OPERATIONS = 60  # in one Lambda, whose text has a limit
 _SPELLINGS = {"absolute": "abs", "true_divide": "divide", "amax": "max", "amin": "min"}
@@ -34,6 +35,7 @@ class Unspeakable(Exception):
 class Formula:
     template: str  # with `{0}` for the first of `sources`, and so on
     sources: tuple[Tensor, ...]
+    weights: Mapping[str, Term]  # each holds a Dense `layer` whose kernel it is, and its `shape`
 
 
 def not_tensors(nodes: Mapping[str, Node]) -> set[str]:
@@ -68,7 +70,7 @@ def formula(term: Term, inner: Mapping[str, Term]) -> Formula:
     """Raises `Unspeakable`."""
     writer = _Writer(inner, _reached(term, inner))
     result, _ = writer.term(term)
-    return Formula("; ".join([*writer.assignments, result]), tuple(writer.sources))
+    return Formula("; ".join([*writer.assignments, result]), tuple(writer.sources), writer.weights)
 
 
 def outer_sources(term: Term, inner: Mapping[str, Term]) -> list[Tensor]:
@@ -95,6 +97,7 @@ class _Writer:
     uses: Counter[str]
     sources: dict[Tensor, int] = field(default_factory=dict)
     assignments: list[str] = field(default_factory=list)
+    weights: dict[str, Term] = field(default_factory=dict)
     written: dict[str, tuple[str, int]] = field(default_factory=dict)
 
     def term(self, term: Term) -> tuple[str, int]:
@@ -113,6 +116,11 @@ class _Writer:
             return f"{left} {symbol} {self.text(values[1], binding + 1)}", binding
         if function == "unmasked":
             return f"unmasked({self.text(values[0])})", _ATOM
+        if function == "normal":
+            spread = "" if values[1] == 1 else f", stddev={self.text(values[1])}"
+            return f"normal(like={self.text(values[0])}{spread})", _ATOM
+        if function == "weight":
+            return self._weight(term), _ATOM
         if function not in FUNCTIONS:
             raise Unspeakable(function)
         return f"{function}({', '.join(self._arguments(term))})", _ATOM
@@ -134,8 +142,14 @@ class _Writer:
         text = _constant(value)
         return text, _SIGN if text.startswith("-") else _ATOM
 
+    def _weight(self, term: Term) -> str:
+        own = term.arguments["layer"].name.rpartition(".")[2]
+        name = unused_name(own if own.isidentifier() and not RESERVED.fullmatch(own) else "w", self.weights)
+        self.weights[name] = term
+        return name
+
     def _arguments(self, term: Term) -> list[str]:
-        texts = []
+        texts: list[str] = []
         for name, value in term.arguments.items():
             parameter = signature(term.function).parameters[name]
             if parameter.kind == parameter.VAR_POSITIONAL:
@@ -151,7 +165,7 @@ class _Writer:
             return f"{{{self.sources.setdefault(tensor, len(self.sources))}}}", _ATOM
         if name not in self.written:
             text, binding = self.term(self.inner[name])
-            if self.uses[name] > 1 or len(text) > _LONGEST_PART:
+            if (self.uses[name] > 1 and not text.isidentifier()) or len(text) > _LONGEST_PART:
                 local = f"v{len(self.assignments) + 1}"
                 self.assignments.append(f"{local} = {text}")
                 text, binding = local, _ATOM

@@ -27,6 +27,7 @@ def fold(part: Part, blocks: dict[str, Part], taken: Collection[str]) -> Part:
             break
         name = unused_name(_block_name(part.items[starts[0] : starts[0] + length]), {*blocks, *taken})
         part, blocks[name] = _extracted(part, name, length, starts)
+        part = _chains_folded(part, blocks, varying=False)
     return _chains_folded(part, blocks, varying=True)
 
 

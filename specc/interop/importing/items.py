@@ -1,15 +1,12 @@
 """The items of a `layers` list: as plain records that are easy to compare, and as the spec writes them."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from specc.interop.importing.arguments import spelt
-from specc.interop.importing.expressions import LOCAL_NAME
+from specc.interop.importing.expressions import RESERVED
 from specc.interop.importing.marks import Mark
-
-_RESERVED = re.compile(rf"x|pi|inf|true|false|null|True|False|None|and|or|not|if|for|lambda|{LOCAL_NAME}")
 
 
 @dataclass(frozen=True)
@@ -70,11 +67,15 @@ def _wired(item: Item, before: str) -> tuple[Mapping[str, Any], Any, list[str]]:
     if not item.template:
         return (item.arguments, None, []) if item.sources == before else (item.arguments, item.sources, paths)
     others = [path for path in paths if path != before]
+    free = (head(path) not in item.arguments.get("weights", ()) for path in others)
+    sources: Any
     if len(paths) == 1:
-        return {"expr": item.template.format("x")}, others[0] if others else None, others
-    if all(head(path).isidentifier() and not _RESERVED.fullmatch(head(path)) for path in others):
-        return {"expr": item.template.format(*("x" if p == before else p for p in paths))}, None, others
-    return {"expr": item.template.format(*(f"x[{place}]" for place in range(len(paths))))}, paths, paths
+        names, sources = ["x"], others[0] if others else None
+    elif all(free) and all(head(p).isidentifier() and not RESERVED.fullmatch(head(p)) for p in others):
+        names, sources = ["x" if path == before else path for path in paths], None
+    else:
+        names, sources, others = [f"x[{place}]" for place in range(len(paths))], paths, paths
+    return {"expr": item.template.format(*names), **item.arguments}, sources, others
 
 
 def _item(kind: Any, beside: dict[str, Any]) -> Any:

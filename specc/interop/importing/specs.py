@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import keras
+import numpy as np
 
 from specc.diagnostics import Diagnostic
 from specc.interop.building import Twin
@@ -28,7 +28,7 @@ def facts_of(twin: Twin) -> dict[Layer, dict[str, Any]]:
         if layer.arguments.get("attention_axes") == list(range(1, rank - 1)):
             own["attention_axes"] = None
         if hasattr(live, "get_vocabulary") and (words := live.get_vocabulary(include_special_tokens=False)):
-            own["vocabulary"] = [keras.ops.convert_to_numpy(word).item() for word in words]
+            own["vocabulary"] = [np.asarray(word).item() for word in words]
     return facts
 
 

@@ -21,7 +21,7 @@ from specc.interop.graphs import (
     uses,
 )
 from specc.interop.importing.expressions import not_tensors
-from specc.interop.masks import HIDDEN, Masks
+from specc.interop.masks import HIDDEN, Masks, is_of
 from specc.interop.terms import op
 
 
@@ -29,7 +29,12 @@ def tidied(graph: Graph, masked_inputs: bool) -> Graph:
     graph = _with_spec_masks(
         graph, Masks(graph, 3, [HIDDEN if masked_inputs else None] * len(tensors(graph.inputs)))
     )
-    for rewrite in (_with_chains_unwrapped, _with_lambdas_named, _with_whole_results):
+    for rewrite in (
+        _with_chains_unwrapped,
+        _with_samples_and_weights,
+        _with_lambdas_named,
+        _with_whole_results,
+    ):
         graph = rewrite(graph)
     return graph
 
@@ -50,12 +55,14 @@ def _with_spec_masks(graph: Graph, masks: Masks) -> Graph:
             nodes[name], value = value, Tensor(name)
         return value
 
-    def unmasked(tensor: Tensor) -> Any:
-        return Term("unmasked", {"x": tensor}) if masks.of(tensor) else tensor
+    def unmasked(term: Term) -> Term:
+        return replaced(
+            term, lambda given: Term("unmasked", {"x": given}) if masks.of(given, term) else given
+        )
 
     for name, node in graph.nodes.items():
         if isinstance(node, Term):
-            node = node if name in carried or node.function == "shape" else replaced(node, unmasked)
+            node = node if name in carried or node.function == "shape" else unmasked(node)
         elif isinstance(node, Call) and _carries_mask(node):
             node = op.copy(node.inputs)
         elif isinstance(node, Call):
@@ -69,11 +76,11 @@ def _is_implied(call: Call, key: str, masks: Masks) -> bool:
     """Early versions of Keras 3 recorded the masks that they had filled in."""
     given = masks.spelt_out(call.arguments[key])
     if key == "mask" and isinstance(given, list):
-        return list(map(masks.spelt_out, given)) == list(map(masks.of, tensors(call.inputs)))
-    if key == "mask":
-        return given == masks.implied(call)
+        return list(map(masks.spelt_out, given)) == [masks.of(x, call) for x in tensors(call.inputs)]
+    if key in ("mask", "attention_mask"):
+        return given == (masks.implied(call) if key == "mask" else masks.of_attention(call))
     owner = {call_parameters(call.layer)[0]: call.inputs, **call.arguments}.get(key.removesuffix("_mask"))
-    return key.endswith("_mask") and given == masks.of(owner)
+    return key.endswith("_mask") and given == masks.of(owner, call)
 
 
 def _carries_mask(call: Call) -> bool:
@@ -119,6 +126,33 @@ def _chain_in(model: Graph) -> list[Layer]:
     ]
     whole = len(calls) == len(model.layers) == len(nodes) - 1 and len(tensors(model.outputs)) == 1
     return [call.layer for call in calls] if whole else []
+
+
+def _with_samples_and_weights(graph: Graph) -> Graph:
+    """Undo the layers that specc makes of `normal(like=x)` and of a Lambda's `weights`."""
+    nodes: dict[str, Any] = dict(graph.nodes)
+    counts = uses(graph)
+
+    def behind(value: Any, function: str) -> Any:
+        """The first argument of the operation that made `value`, if it is `function`."""
+        node = graph.nodes[value.node] if isinstance(value, Tensor) else None
+        return node.arguments["x"] if isinstance(node, Term) and node.function == function else None
+
+    def calls(node: Any, kind: str) -> bool:
+        return isinstance(node, Call) and is_of(node.layer, kind)
+
+    for name, node in list(nodes.items()):
+        if calls(node, "GaussianNoise") and node.arguments.get("training"):
+            if like := behind(node.inputs, "zeros_like"):
+                nodes[name] = Term("normal", {"like": like, "stddev": node.layer.arguments["stddev"]})
+        elif (
+            (flat := behind(Tensor(name), "reshape")) and isinstance(flat, Tensor) and counts[flat.node] == 1
+        ):
+            call: Any = graph.nodes[flat.node]
+            is_kernel = calls(call, "Dense") and not call.layer.arguments.get("use_bias", True)
+            if is_kernel and behind(behind(call.inputs, "reshape"), "ones_like") and "." in call.layer.name:
+                nodes[name] = Term("weight", {"layer": call.layer, "shape": node.arguments["newshape"]})
+    return _with_nodes(graph, nodes)
 
 
 def _with_lambdas_named(graph: Graph) -> Graph:

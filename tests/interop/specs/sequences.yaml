@@ -1,0 +1,16 @@
+description: Recurrent layers, their states and masks.
+model:
+  inputs:
+    source: {shape: [5], dtype: int32}
+    target: {shape: [4], dtype: int32}
+  layers:
+    - {Embedding: {input_dim: 9, output_dim: 4, mask_zero: true}, from: source}
+    - Lambda: x * 2
+    - Bidirectional: {layer: {GRU: {units: 3, return_sequences: true, recurrent_activation: hard_sigmoid}}}
+    - {LSTM: {units: 4, return_sequences: true, return_state: true}, name: encoder}
+    - {Embedding: {input_dim: 9, output_dim: 4, mask_zero: true}, from: target, name: words}
+    - LSTM: {units: 4, return_sequences: true}
+      from: {sequences: words, initial_state: [encoder.1, encoder.2]}
+      name: decoder
+    - TimeDistributed: {layer: {Dense: 3}}
+    - GlobalAveragePooling1D
