@@ -45,12 +45,12 @@ def check_input(spec: Spec, network: Network, channel: "Channel", extent: "Exten
     feed, tensor = channel.feed, network.inputs[channel.feed.port]
     window = spec.data.windows.arguments["length"] if spec.data and spec.data.windows else None
     shape, wanted = window_shape(channel.encoder.kind, channel.shape, window), tuple(tensor.shape[1:])
+    declared = next(given for given in spec.model.inputs if given.name == feed.port)
     if not fits(shape, wanted):
         message = (
             f"the data give '{feed.port}' the shape {written(shape)}, but the model takes {written(wanted)}"
         )
         help = "leave out `model.inputs`, so that the data decide; or use the encoder's `reshape` or `size`"
-        declared = next(given for given in spec.model.inputs if given.name == feed.port)
         return Diagnostic("input-shape", message, declared.position, help)
     reached = list(_reached(network, feed.port, 1.0))
     for reach in reached:
@@ -62,7 +62,7 @@ def check_input(spec: Spec, network: Network, channel: "Channel", extent: "Exten
             return found
     if "int" in tensor.dtype and not extent.whole:
         message = f"input '{feed.port}' is {tensor.dtype}, which would cut the fractions off its data"
-        return Diagnostic("input-type", message, feed.kind.position, "remove the input's `dtype`")
+        return Diagnostic("input-type", message, declared.position, "remove the input's `dtype`")
     return next((found for reach in reached if (found := _check_pixels(reach, channel, extent))), None)
 
 

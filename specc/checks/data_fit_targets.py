@@ -49,7 +49,7 @@ def _check_classes(channel: "Channel", output: Shape, position: Position) -> Dia
     indexed = isinstance(encoder, Class) and not encoder.one_hot
     if count is None or units is None or (indexed and feed.task == "regression"):
         return None
-    message = f"'{feed.name}' has {count:,} classes, but this output has {units:,} unit{'s' * (units != 1)}"
+    message = f"'{feed.title}' has {count:,} classes, but this output has {units:,} unit{'s' * (units != 1)}"
     help = f"give it `$data.{feed.name}.classes` units"
     if indexed and feed.task == "binary":
         help = f"a binary loss tells two apart: {help}, a softmax and `sparse_categorical_crossentropy`"
@@ -70,7 +70,7 @@ def _check_shape(channel: "Channel", output: Shape, position: Position) -> Diagn
     ):
         return None
     message = (
-        f"this output has the shape {written(output)}, but its target '{feed.name}' has {written(shape)}"
+        f"this output has the shape {written(output)}, but its target '{feed.title}' has {written(shape)}"
     )
     if feed.task == "sparse" and fits(shape, output):
         help = "the targets look one-hot: use `categorical_crossentropy`"
@@ -93,7 +93,7 @@ def _check_labels(channel: "Channel", extent: "Extent", loss: Kind, output: Shap
     if feed.task == "sparse":
         high, help = (output[-1] or _INFINITY) - 1, f"give the output `$data.{feed.name}.classes` units"
         if not extent.whole:
-            message = f"{loss.name} takes class numbers, but '{feed.name}' holds fractions"
+            message = f"{loss.name} takes class numbers, but '{feed.title}' holds fractions"
             return Diagnostic("label-range", message, feed.kind.position, "for a quantity, use `mse`")
     elif loss.name in ("Hinge", "SquaredHinge"):
         low = -1
@@ -122,7 +122,7 @@ def _check_reach(channel: "Channel", extent: "Extent", layer: LayerSpec) -> Diag
     if extent.low.value >= low - slack and extent.high.value <= high + slack:
         return None
     span = f"{extent.low.value:.3g} to {extent.high.value:.3g}"
-    message = f"'{channel.feed.name}' runs from {span}, which an output with {activation} cannot reach"
+    message = f"'{channel.feed.title}' runs from {span}, which an output with {activation} cannot reach"
     return Diagnostic(
         "target-range", message, layer.position, "remove the activation, or scale the target", "warning"
     )

@@ -97,7 +97,7 @@ def write_array(pieces: Iterable[Columns], file: IO[bytes]) -> None:
     stores = _collected(pieces)
     if len(stores) > 1:
         raise error("tensor-output", f"a .npy file holds one array, not {listing(stores)}", None, _ARRAY_HELP)
-    _write_store(*stores.values(), file)
+    _write_store(stores.popitem()[1], file)
 
 
 def _collected(pieces: Iterable[Columns]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from specc.catalogue import lookup
 from specc.data.fields import Source, find_name, matching
 from specc.diagnostics import Collector, Position, error, listing, suggest
 from specc.spec import DataSpec, Graph, Kind, Shape, Spec
@@ -25,7 +26,16 @@ _TASKS: dict[str, Task] = {
     "SquaredHinge": "binary",
     **dict.fromkeys(("Lambda", "CTC", "Dice", "Tversky"), "custom"),
 }
-_KEEP_WIDTH = ("Activation", "Softmax", "Dropout", "BatchNormalization", "Identity")
+_KEEP_WIDTH = (
+    "Activation",
+    "Softmax",
+    "Dropout",
+    "Normalization",
+    "Identity",
+    "Pooling",
+    "Sampling",
+    "Cropping",
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,11 @@ class Feed:
         return tuple(
             name.removeprefix(f"{self.role}.") if self.role else name for name in _listed(self.option(option))
         )
+
+    @property
+    def title(self) -> str:
+        """What messages call it: where fields bind by themselves, `name` is only a layer's."""
+        return self.fields[0] if len(self.fields) == 1 else self.name
 
     @property
     def exceptions(self) -> tuple[str, ...]:
@@ -135,14 +150,18 @@ def _width(graph: Graph, path: str, shared: Mapping[str, Graph]) -> int | Litera
     if path not in names:
         return None
     layer = graph.layers[names.index(path)]
+    if layer.kind.name == "Reshape":
+        size = layer.kind.arguments["target_shape"][-1]
+        return "data" if not isinstance(size, int) else size if size > 0 else None
     if body := layer.body or shared.get(layer.kind.name):
         return _width(body, body.outputs[0].path, shared)
-    if layer.kind.name in _KEEP_WIDTH and names.index(path):
+    if any(word in layer.kind.name for word in _KEEP_WIDTH) and names.index(path):
         return _width(graph, getattr(layer.sources, "path", names[names.index(path) - 1]), shared)
+    if lookup("application", layer.kind.name) and layer.kind.arguments.get("include_top", True):
+        size = layer.kind.arguments.get("classes", 1000)
+        return size if isinstance(size, int) else "data"
     inner = layer.kind.arguments["layer"] if layer.kind.name == "TimeDistributed" else layer.kind
-    size = next(
-        (inner.arguments[key] for key in ("units", "filters", "classes") if key in inner.arguments), None
-    )
+    size = inner.arguments.get("units", inner.arguments.get("filters"))
     return size if size is None or isinstance(size, int) else "data"
 
 
@@ -167,6 +186,13 @@ def samplers(data: DataSpec) -> list[Kind]:
     return [kind for kind in (data.pairs, data.triplets, data.windows) if kind]
 
 
+def windows_of(data: DataSpec) -> Kind | None:
+    """The groups of a split are separate series too, unless `windows` names its own."""
+    if data.windows is None or data.split is None or data.split.by is None:
+        return data.windows
+    return replace(data.windows, arguments={"by": data.split.by, **data.windows.arguments})
+
+
 def settle(feeds: Sequence[Feed], source: Source) -> tuple[Feed, ...]:
     """Replace patterns and defaults by the fields that the source has."""
     settled = [feed if feed.role == SAME else _settle(feed, source) for feed in feeds]
@@ -177,7 +203,7 @@ def settle(feeds: Sequence[Feed], source: Source) -> tuple[Feed, ...]:
 
 
 def _settle(feed: Feed, source: Source) -> Feed:
-    names = list(source.columns)
+    names = source.columns
     fields: list[str] = []
     for field in feed.fields:
         if "*" in field and field not in names:

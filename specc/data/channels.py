@@ -1,8 +1,7 @@
 """A feed with its fitted encoder and its augmentation: all that turns rows into one tensor of the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -34,11 +33,6 @@ class Channel:
     @property
     def random(self) -> bool:
         return self.augmenter is not None or self.encoder.noisy
-
-
-def encode_values(encoder: Encoder, values: Mapping[str, np.ndarray]) -> Any:
-    tensors = {name: tf.constant(v, tf.string if v.dtype == object else None) for name, v in values.items()}
-    return encoder.encode(tensors)
 
 
 def rows_of(feed: Feed, rows: Selection) -> Selection:
@@ -83,7 +77,7 @@ def make_channels(
 
 
 def _first(encoder: Encoder, row: Rows) -> np.ndarray:
-    return encode_values(encoder, encoder.read(row)).numpy()
+    return encoder.encode_values(encoder.read(row))
 
 
 def _augmenter(

@@ -177,7 +177,7 @@ class AsItIs(Array):
 
 def _reading(name: str, saved: Mapping[str, Any] | None, spec: Spec, network: Network) -> Reading:
     objective = spec.objectives.get(name)
-    loss, shape = objective and objective.loss, network.outputs[name].shape
+    loss, shape = objective.loss if objective else None, network.outputs[name].shape
     encoder, task = restore_encoder(saved) if saved else None, task_of(loss)
     logits = loss is not None and ("Hinge" in loss.name or gives_logits(spec, name))
     classes = encoder.class_names if encoder else None

@@ -125,7 +125,9 @@ def usable_rows(
     rows, notes = without_gaps(source, [field for feed in dropping for field in feed.fields])
     if not len(rows):
         kind = getattr(data, name, None) or data.source
-        raise error("empty-split", f"the {name} data have no rows", kind and kind.position, "check the file")
+        raise error(
+            "empty-split", f"the {name} data have no rows", kind.position if kind else None, "check the file"
+        )
     return rows, [*source.notes, *notes]
 
 
@@ -178,6 +180,7 @@ def _facts(spec: Spec, channels: Sequence[Channel], extents: Sequence[Extent], e
             inputs[feed.port] = TensorFacts(window_shape(encoder.kind, channel.shape, window), dtype)
         for size, value in (encoder.sizes or _implied_sizes(channel, extent)).items():
             sizes |= {f"{name}.{size}": value for name in (feed.port, feed.name)}
+            sizes.setdefault(f"{feed.title}.{size}", value)
     return DataFacts(inputs, sizes)
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from specc.data.binding import SAME
-from specc.data.channels import Channel, encode_values, rows_of
+from specc.data.channels import Channel, rows_of
 from specc.data.encoders import Labels
 from specc.data.encoders.base import numbers
 from specc.data.fields import Rows, Selection
@@ -81,20 +80,17 @@ class _Keeper:
             self._store = Spool(example.dtype, example.shape[1:])
 
     def kept(self, values: dict[str, np.ndarray], start: int) -> np.ndarray:
-        encoded = encode_values(self.channel.encoder, values)
-        return (encoded if self.unfinished else self._finished(encoded, start)).numpy()
+        encoded = self.channel.encoder.encode_values(values)
+        return encoded if self.unfinished else self._finished(encoded, start)
 
-    def _finished(self, encoded: Any, start: int) -> Any:
-        return self.channel.encoder.finish(
-            encoded, generator(self.seed, f"then {self.channel.feed.port}", start)
-        )
+    def _finished(self, encoded: np.ndarray, start: int) -> np.ndarray:
+        random = generator(self.seed, f"then {self.channel.feed.port}", start)
+        return np.asarray(self.channel.encoder.finish(encoded, random))
 
     def add(self, rows: Rows) -> dict[str, np.ndarray]:
         values = self.channel.encoder.read(rows)
         kept = self.kept(values, self._filled)
-        self._survey(
-            np.asarray(self._finished(tf.constant(kept), self._filled)) if self.unfinished else kept, rows
-        )
+        self._survey(self._finished(kept, self._filled) if self.unfinished else kept, rows)
         if isinstance(self._store, Spool):
             self._store.append(kept)
         elif isinstance(self._store, np.ndarray):

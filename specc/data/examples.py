@@ -110,7 +110,7 @@ class Examples:
         return np.asarray(channel.encoder.finish(tf.convert_to_tensor(values), random))
 
     def _arrays(self, tensors: Sequence[np.ndarray], row_weights: np.ndarray | None) -> Arrays:
-        inputs, targets, weights = {}, {}, {}
+        inputs, targets, weights = (dict[str, np.ndarray]() for _ in range(3))
         for channel, tensor in zip(self.channels, tensors, strict=True):
             port = channel.feed.port
             (targets if channel.feed.is_target else inputs)[port] = tensor

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -39,7 +39,7 @@ class Needs:
 
     def select(self, names: Iterable[str], file: str) -> dict[str, tuple[str, Want]]:
         """For each of a source's `names` that is read: what the spec calls it, and how it is wanted."""
-        names = list(names)
+        names = dict.fromkeys(names)
         chosen: dict[str, tuple[str, Want]] = {
             name: (name, "auto")
             for pattern, exceptions in self.patterns
@@ -63,12 +63,12 @@ def stronger(one: Want, other: Want) -> Want:
     return max(one, other, key=WANTS.index)
 
 
-@lru_cache(4096)
+@lru_cache(2**16)
 def folded(name: str) -> str:
     return re.sub(r"[\s_]+|(?<=[a-z])-(?=[a-z])", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def find_name(wanted: str, names: list[str]) -> str | None:
+def find_name(wanted: str, names: Collection[str]) -> str | None:
     """`wanted` itself, or the only name that differs from it just in case and spacing."""
     if wanted in names:
         return wanted
@@ -80,6 +80,8 @@ def matching(pattern: str, names: Iterable[str], exceptions: Iterable[str] = ())
     """The names that fit a pattern, in which only `*` is special."""
 
     def fits(name: str, pattern: str) -> bool:
+        if "*" not in pattern:
+            return folded(name) == folded(pattern)
         return fnmatchcase(folded(name), re.sub(r"[\[?]", r"[\g<0>]", folded(pattern)))
 
     return [name for name in names if fits(name, pattern) and not any(fits(name, no) for no in exceptions)]

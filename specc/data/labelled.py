@@ -21,7 +21,9 @@ def load_labelled(
     spec: Spec, code: Code, fitted: Mapping[str, Any], arguments: Sequence[str]
 ) -> tuple[Examples, list[Diagnostic]]:
     feeds, encoders = restored(spec, fitted)
-    data = replace(spec.data or DataSpec(), split=None)
+    data = spec.data or DataSpec()
+    if not data.windows:  # only there do the split's groups matter to new rows
+        data = replace(data, split=None)
     inputs = {field: feed.kind.name for feed in feeds if not feed.is_target for field in feed.fields}
     source, path = Reader.of(needs_of_fitted(encoders, data), inputs, spec, fitted).read_as_one(arguments)
     source = locate_images(source, feeds, path.absolute().parent)

@@ -41,7 +41,7 @@ class Reader:
         cls, needs: Needs, inputs: Mapping[str, str], spec: Spec, fitted: Mapping[str, Any] | None
     ) -> Self:
         layout = fitted["table"] if fitted else {"targets": []}
-        source = spec.data and (spec.data.source or spec.data.train)
+        source = (spec.data.source or spec.data.train) if spec.data else None
         return cls(replace(needs, trained_on=layout, decimal=layout.get("decimal")), inputs, source)
 
     def read(self, arguments: Sequence[str]) -> list[tuple[Source, Path]]:
@@ -114,7 +114,7 @@ class Reader:
             return read_arrays({self._lone_field(path): path}, self.needs, lambda _: None)
         if self._is_lines(path):
             with open_text(path, self._table().arguments.get("encoding")) as file:
-                return self.read_texts(list(file), shown(path))
+                return self.read_texts(file.read().rstrip().split("\n"), shown(path))
         return read_table([path], self._table(), self.needs)
 
     def _table(self) -> Kind:

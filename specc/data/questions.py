@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from specc.data.batches import Arrays
-from specc.data.channels import encode_values
+from specc.data.binding import windows_of
 from specc.data.codec import Codec, qualified
 from specc.data.dataset import restored
 from specc.data.encoders import Encoder
@@ -63,7 +63,7 @@ class Asker:
 
     @property
     def _windows(self) -> Kind | None:
-        return self.spec.data.windows if self.spec.data and self.codec.window else None
+        return windows_of(self.spec.data) if self.spec.data and self.codec.window else None
 
     def _reader(self) -> Reader:
         wants: dict[str, Want] = {}
@@ -113,7 +113,7 @@ class Asker:
         for name, encoder in self.codec.inputs.items():
             own = _in_role(rows, encoder)
             with tf.device("CPU"):
-                inputs[name] = np.asarray(encoder.finish(encode_values(encoder, encoder.read(own))))
+                inputs[name] = np.asarray(encoder.finish(encoder.encode_values(encoder.read(own))))
             for found in encoder.unseen(own):
                 self.remarks.setdefault((name, found.message.split("'")[1]), found)  # once for each field
         return inputs

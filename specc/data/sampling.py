@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from specc.data.binding import SAME, samplers
+from specc.data.binding import SAME, samplers, windows_of
 from specc.data.fields import Selection
 from specc.data.seeds import generator
 from specc.diagnostics import error
@@ -29,8 +29,8 @@ def sampler_for(data: DataSpec, rows: Selection, split: str, seed: int) -> Sampl
     if len(kinds := samplers(data)) > 1:
         message = f"`{kinds[0].name}` and `{kinds[1].name}` cannot be combined"
         raise error("conflict", message, kinds[1].position, "keep one of them")
-    if data.windows:
-        return windows(data.windows, rows, f"the {split} split")
+    if kind := windows_of(data):
+        return windows(kind, rows, f"the {split} split")
     if kinds:
         return _contrasts(kinds[0], rows, split, seed, triplets=data.triplets is not None)
     return Sampler(len(rows), lambda examples, _: {"": examples}, plain=True)

@@ -27,7 +27,7 @@ def stand_in_facts(spec: Spec) -> DataFacts:
     inputs, sizes = {}, {"steps": spec.train.steps_per_epoch or _STEPS}
     for feed in binding(spec):
         classes = len(feed.option("classes", ())) or (2 if feed.role == SAME else _CLASSES)
-        for name in (feed.port, feed.name):
+        for name in (feed.port, feed.name, feed.title, feed.otherwise or feed.name):
             sizes |= {f"{name}.classes": classes, f"{name}.tokens": feed.option("tokens", _TOKENS)}
         if feed.is_target:
             continue

@@ -1,6 +1,7 @@
 """Raw data in, one row out for each row in."""
 
 import gzip
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,6 +52,8 @@ def predict(
         _check_target(target, source, query.data)
     pieces = predictions(open_trained(source, code, overrides), query)
     if target is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as in a file, whatever the locale
         answers.write_table(pieces, sys.stdout)
         return
     with replacing(target) as draft:
@@ -114,7 +117,7 @@ def _check_target(target: Path, source: Path, data: Sequence[str]) -> None:
     own = [
         source,
         *(source / name for name in OWN_FILES),
-        *(argument.rpartition("=")[2] for argument in data),
+        *(Path(argument.rpartition("=")[2]) for argument in data),
     ]
     if target.exists() and any(os.path.exists(path) and target.samefile(path) for path in own):
         raise error(

@@ -54,6 +54,18 @@ def test_text_is_what_keras_makes_of_it(dataset, rows, ours, theirs):
     assert found.facts.sizes["x.tokens"] == layer.vocabulary_size()
 
 
+def test_a_text_without_words_is_not_all_padding(dataset, rows, write):
+    write("words,y\nso so,1\n:-),1\n", "t.csv")
+    found = dataset("source: {table: t.csv}, inputs: {x: {text: words}}")
+    assert rows(found.train)["x"].tolist() == [[2, 2], [1, 0]]
+
+
+def test_typeset_text_reads_as_typed_text(dataset, rows, write):
+    write("words,y\nélan isn't so...,1\n\u201cÉlan\u201d\u00a0isn\u2019t so\u2026,1\n", "t.csv")
+    typed, typeset = rows(dataset("source: {table: t.csv}, inputs: {x: {text: words}}").train)["x"]
+    assert len(typed) == 3 and list(typed) == list(typeset)
+
+
 @pytest.mark.parametrize(
     ("loss", "units", "expected"),
     [

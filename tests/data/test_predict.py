@@ -127,6 +127,17 @@ def test_images_pairs_and_a_part(cli, picture, trained):
     assert embedded[0] == embedded[1] != embedded[2] and len(embedded[0]) == 2
 
 
+def test_a_model_of_pixel_arrays_takes_image_files(cli, picture, trained):
+    np.savez("a.npz", x=(x := np.arange(48, dtype=np.uint8).reshape(2, 4, 6)), y=[0.5, 1.5])
+    run = trained(
+        "{data: {source: {arrays: a.npz}}, model: {layers: [Flatten, {Dense: 1, name: y}]}, loss: mse}"
+    )
+    from_file = records(cli("predict", run, picture("second.png", x[1])))
+    assert column(from_file, "y") == pytest.approx(
+        column(records(cli("predict", run, "a.npz")), "y")[1], abs=1e-4
+    )
+
+
 def test_windows_give_a_row_for_each_row(cli, write, trained):
     table = write("shop,sold\n" + "".join(f"{'ab'[day % 2]},{day}\n" for day in range(10)), "t.csv")
     run = trained("""

@@ -62,6 +62,11 @@ def test_windows_stay_inside_their_series(dataset, rows):
     assert (np.diff(np.hstack([found["x"][..., 0], found["y"]])) == 20).all()
 
 
+def test_windows_stay_inside_the_groups_of_a_split(dataset, rows):
+    found = dataset(f"{SOURCE}, {SPLIT % ', by: group'}, targets: {{y: later}}, windows: 3")
+    assert (np.diff(rows(found.test)["x"][..., 0]) == 20).all()
+
+
 def test_pairs_are_balanced_new_each_epoch_and_within_their_split(dataset, rows):
     data = (
         f"{SOURCE}, {SPLIT % ''}, pairs: {{by: y}}, inputs: {{a: left.x, b: right.x}}, targets: {{y: same}}"

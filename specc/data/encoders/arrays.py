@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from specc.data.binding import Feed
 from specc.data.encoders.base import Standardized, Tensor, Tensors, common, moments, numbers, require_scalar
+from specc.data.encoders.images import Image
 from specc.data.fields import Rows, Selection, Want
 from specc.diagnostics import error
 
@@ -91,6 +92,8 @@ class Array(Standardized):
 
     def read(self, rows: Rows) -> dict[str, np.ndarray]:
         name = self.fields[0]
+        if rows.source.columns[name].kind == "image":
+            return {name: self._pictures(rows, name)}
         if rows.source.columns[name].kind == "text" and self.raw_shape:
             return {name: self._padded(rows, name)}
         values = numbers(
@@ -116,6 +119,14 @@ class Array(Standardized):
         exact = self.mean is not None and values.dtype.size > 1 and values.dtype != tf.float32
         dtype = tf.float64 if exact else values.dtype if self.mean and values.dtype != tf.bool else self.dtype
         return tf.reshape(tf.cast(values, dtype), [-1, *self.shape])
+
+    def _pictures(self, rows: Rows, name: str) -> np.ndarray:
+        """A model that learnt from an array of pixels takes image files too."""
+        height, width, channels, *more = *self.raw_shape, *[1] * (3 - len(self.raw_shape))
+        if self.dtype != "uint8" or more or channels not in (1, 3, 4) or min(height, width) == 1:
+            help = "give an array like the training data; the `image` encoder takes files, of a fixed size"
+            raise rows.fault(0, name, "data-type", "is an image file, and the model takes arrays", help)
+        return Image(fields=[name], size=[height, width], channels=channels).read(rows)[name]
 
     def _padded(self, rows: Rows, name: str) -> np.ndarray:
         padded = np.zeros((len(rows), *self.raw_shape), self.dtype)

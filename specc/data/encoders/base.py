@@ -84,6 +84,13 @@ class Encoder(ABC):
     @abstractmethod
     def encode(self, fields: Tensors) -> Tensor: ...
 
+    def encode_values(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
+        """`encode`, on what `read` gave."""
+        tensors = {
+            name: tf.constant(v, tf.string if v.dtype == object else None) for name, v in values.items()
+        }
+        return np.asarray(self.encode(tensors))
+
     def scale(self, tensor: Tensor) -> Tensor:
         return tensor
 
@@ -93,7 +100,7 @@ class Encoder(ABC):
             top, left = ((size - kept) // 2 for size, kept in zip(tensor.shape[1:3], self.crop, strict=True))
             tensor = tensor[:, top : top + self.crop[0], left : left + self.crop[1]]
         tensor = self.scale(tensor)
-        return self.last_step(tensor, random) if self.last_step else tensor
+        return self.last_step(tf.convert_to_tensor(tensor), random) if self.last_step else tensor
 
     def decode(self, name: str, output: Tensor) -> dict[str, Tensor]:
         """A model's output in the data's own terms, by column."""
@@ -170,7 +177,11 @@ class Standardized(Encoder):
     deviation: Sequence[float] | None = None
 
     def scale(self, tensor: Tensor) -> Tensor:
-        return tensor if self.mean is None else standardize(tensor, self.mean, self.deviation)
+        return (
+            tensor
+            if self.mean is None
+            else standardize(tf.convert_to_tensor(tensor), self.mean, self.deviation)
+        )
 
     def decode(self, name: str, output: Tensor) -> dict[str, Tensor]:
         return {name: output if self.mean is None else restore(output, self.mean, self.deviation)}

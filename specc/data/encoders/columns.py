@@ -103,7 +103,18 @@ class Columns(Encoder):
             yield from first_unseen(rows, name, known, "it counts as none of the categories")
 
     def encode(self, fields: Tensors) -> Tensor:
-        parts = [self._numbers(fields)] if self.widths else []
+        across = [tf.reshape(tf.cast(fields[name], tf.float64), [-1, w]) for name, w in self.widths.items()]
+        return self._joined(tf.concat(across, axis=1) if across else None, fields)
+
+    def encode_values(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The numbers go to TensorFlow as one matrix: an operation for each column is slow on wide tables."""
+        across = [values[name].reshape(-1, width).T for name, width in self.widths.items()]
+        matrix = tf.constant(np.concatenate(across, dtype=np.float64).T) if across else None
+        words = {name: tf.constant(values[name], tf.string) for name in self.categories}
+        return np.asarray(self._joined(matrix, words))
+
+    def _joined(self, numeric: Tensor | None, fields: Tensors) -> Tensor:
+        parts = [] if numeric is None else [self._scaled(numeric)]
         for name, vocabulary in self.vocabularies.items():
             parts.append(tf.one_hot(vocabulary(fields[name]), len(self.categories[name])))
         joined = tf.concat(parts, axis=1)
@@ -124,18 +135,14 @@ class Columns(Encoder):
             decoded[field] = column
         return {name if len(self.fields) == 1 else f"{name}_{field}": decoded[field] for field in self.fields}
 
-    def _numbers(self, fields: Tensors) -> Tensor:
-        across = [
-            tf.reshape(tf.cast(fields[name], tf.float64), [-1, width]) for name, width in self.widths.items()
-        ]
-        # Joining rows and turning the result once is several times faster than joining narrow columns.
-        values = tf.transpose(tf.concat([tf.transpose(part) for part in across], axis=0))
-        values = tf.where(tf.math.is_nan(values), tf.constant(self.mean, tf.float64), values)
-        return (
-            standardize(values, self.mean, self.deviation)
-            if self.standardize
-            else tf.cast(values, tf.float32)
-        )
+    def _scaled(self, values: Tensor) -> Tensor:
+        mean, deviation = self._moments
+        values = tf.where(tf.math.is_nan(values), mean, values)
+        return standardize(values, mean, deviation) if self.standardize else tf.cast(values, tf.float32)
+
+    @cached_property
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array(self.mean), np.array(self.deviation)
 
     @cached_property
     def _spans(self) -> dict[str, range]:

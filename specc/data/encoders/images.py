@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -56,7 +56,7 @@ class Image(Standardized):
         if not feed.option("standardize"):
             return plain
         slices = train.slices(8 * math.prod(plain.size) * plain.channels)
-        mean, deviation = moments(plain.encode(plain.read(rows)).numpy() for rows in slices)
+        mean, deviation = moments(plain.encode_values(plain.read(rows)) for rows in slices)
         return replace(plain, mean=mean, deviation=deviation)
 
     @property
@@ -107,6 +107,13 @@ class Image(Standardized):
         if self.dtype == "uint8" and pixels.dtype.is_floating:
             return tf.saturate_cast(pixels + 0.5, tf.uint8)
         return tf.cast(pixels, self.dtype)
+
+    def encode_values(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
+        pixels = values[
+            self.fields[0]
+        ]  # those from files are ready, and large enough to be worth not copying
+        ready = pixels.shape[1:] == (*self.size, self.channels) and pixels.dtype == self.dtype
+        return pixels if ready else super().encode_values(values)
 
     def _decode_one(self, data: Tensor) -> Tensor:
         pixels = tf.io.decode_image(data, max(3, self.channels), expand_animations=False)

@@ -16,6 +16,13 @@ from specc.diagnostics import error
 
 DEFAULT_TOKENS = 20_000
 _LONGEST_BY_DEFAULT = 2_000
+_TYPESET = {
+    "\u00a0\u202f": " ",
+    "\u2018\u2019": "'",
+    "\u201c\u201d": '"',
+    "\u2013\u2014": "-",
+    "\u2026": "...",
+}
 _TEXT_BYTES = 4096  # a guess at one text, to size the slices
 
 
@@ -34,7 +41,7 @@ class Text(Encoder):
         ids = blank.options["output_mode"] == "int"
         layer, longest = _vectorizer(blank.options, feed), 1
         for rows in train.slices(_TEXT_BYTES):
-            texts = tf.constant(blank.read(rows)[feed.fields[0]], tf.string)
+            texts = blank._plain(tf.constant(blank.read(rows)[feed.fields[0]], tf.string))
             layer.update_state(texts[:, None])
             if ids and not blank.options["output_sequence_length"]:
                 longest = max(longest, _longest(texts, blank.options))
@@ -96,10 +103,22 @@ class Text(Encoder):
         return {self.fields[0]: values}
 
     def encode(self, fields: Tensors) -> Tensor:
-        encoded = self.layer(fields[self.fields[0]][:, None])
+        encoded = self.layer(self._plain(fields[self.fields[0]])[:, None])
+        if (
+            self.gives_ids
+        ):  # a text of no words is one unknown word: an average over nothing but padding is NaN
+            encoded = tf.concat([tf.maximum(encoded[:, :1], 1), encoded[:, 1:]], axis=1)
         width = self.options["output_sequence_length"] if self.gives_ids else self.sizes["tokens"]
         flags = self.options["output_mode"] == "multi_hot"  # a byte each keeps four times the rows in memory
         return tf.ensure_shape(tf.cast(encoded, "uint8" if flags else self.model_dtype), [None, width])
+
+    def _plain(self, texts: Tensor) -> Tensor:
+        """Keras knows only ASCII's capitals, spaces and punctuation."""
+        if self.options["standardize"] is None:
+            return texts
+        for typeset, typed in _TYPESET.items():
+            texts = tf.strings.regex_replace(texts, f"[{typeset}]", typed)
+        return tf.strings.lower(texts, "utf-8") if "lower" in self.options["standardize"] else texts
 
     def decode(self, name: str, output: Tensor) -> dict[str, Tensor]:
         if not self.gives_ids or output.shape[-1] != self.sizes["tokens"]:
@@ -134,7 +153,7 @@ def _vectorizer(options: Mapping[str, Any], feed: Feed | None = None) -> Any:
     try:
         return keras.layers.TextVectorization(**options, dtype="float32", name="text")
     except ValueError as failure:
-        raise error("bad-value", str(failure), feed and feed.kind.position) from None
+        raise error("bad-value", str(failure), feed.kind.position if feed else None) from None
 
 
 def _longest(texts: Tensor, options: Mapping[str, Any]) -> int:

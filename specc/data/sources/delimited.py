@@ -19,6 +19,7 @@ from specc.data.sources.paths import open_bytes, reading, shown, suffix
 from specc.diagnostics import Diagnostic, Position, error
 
 _PIECE_CHARACTERS = 2**20
+_FEWEST_LINES = 60  # of the sample, however long they are
 _DELIMITERS = (
     "\t",
     ";",
@@ -111,7 +112,11 @@ def _unquoted(cell: str) -> str:
 def open_delimited(path: Path, options: Mapping[str, Any], needs: Needs, position: Position | None) -> Grid:
     file, skip, quoted = shown(path), options.get("skip", 0), options.get("quoted", True)
     with open_text(path, options.get("encoding"), position) as text:
-        head = [line.removeprefix("\ufeff") for line in islice(text, skip, skip + 5 * SAMPLE_ROWS)]
+        head = list(islice(text, skip, skip + _FEWEST_LINES))
+        head = [
+            line.removeprefix("\ufeff")
+            for line in head + text.readlines(_PIECE_CHARACTERS)[: 5 * SAMPLE_ROWS]
+        ]
     if head and "\0" in head[0][:4]:
         help = "if it is UTF-16, set `encoding: utf-16-le`; other formats need their own extension"
         raise error("encoding", "this is not a text table", Position(file), help)

@@ -41,7 +41,7 @@ class RowFitter:
         for record in records:
             line, cells = record
             if not (cells and cells[0].strip()) and not filled_width(cells):
-                if self.keep_empty and len(cells) >= width:
+                if self.keep_empty and len(cells) >= width > 1:
                     self._empty.append(record)
                 continue
             if len(cells) != width and not fits(cells, width):

@@ -106,7 +106,8 @@ def _header_names(header: list[str], body: Sequence[Record], position: Position)
         if name and count > 1:
             help = "rename one, or give all the columns' `names` with `header: true`"
             raise error("duplicate-column", f"{count} columns are called '{name}'", position, help)
-    used = {index for _, cells in body for index, cell in enumerate(cells) if cell.strip()}
+    unnamed = [index for index, name in enumerate(names) if not name]
+    used = {index for _, cells in body for index in unnamed if index < len(cells) and cells[index].strip()}
     names = [name or (f"column{index + 1}" if index in used else "") for index, name in enumerate(names)]
     return names[: filled_width(names)]
 

@@ -50,8 +50,9 @@ def missing(path: Path, position: Position | None) -> Exception:
     if path.is_dir():
         help = f"name a file in it, or several with a pattern such as `{shown(path)}/*.csv`"
         return error("missing-file", f"{shown(path)} is a folder, not a file", position, help)
+    usual = "a path in a spec is relative to the file that holds it" if position else "check the path"
     beside = os.listdir(path.parent) if path.parent.is_dir() else []
-    help = did_you_mean(path.name, beside[:1000]) or "a path in a spec is relative to the file that holds it"
+    help = did_you_mean(path.name, beside[:1000]) or usual
     return error("missing-file", f"there is no {shown(path)}", position, help)
 
 
@@ -63,9 +64,10 @@ def open_bytes(path: Path) -> IO[bytes]:
 @contextmanager
 def reading(path: Path, what: str, *failures: type[Exception]) -> Iterator[None]:
     """Turn the failures of a library that reads `path` into a message."""
+    failures += DAMAGE
     try:
         yield
-    except (*DAMAGE, *failures) as failure:
+    except failures as failure:
         reason = str(failure).partition("\n")[0]
         help = "it may be cut short, or be of another format than its name says"
         raise error(

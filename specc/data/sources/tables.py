@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,6 @@ _FORMATS: dict[str, tuple[Opener, set[str]]] = {
     ".xlsx": (open_workbook, {"names", "header", "skip", "sheet"}),
     ".xlsm": (open_workbook, {"names", "header", "skip", "sheet"}),
 }
-_STORED_AS = {"number": "f8", "category": "i4", "text": "2i8"}
 
 
 def is_table(path: Path) -> bool:
@@ -96,11 +96,10 @@ class _Table:
         }
         self.guessed = {field for field, want in chosen.values() if want == "auto"}
         self.needs = Needs(self.wants, positions=needs.positions)  # later files must have the same columns
-        self.keys = {field: f"f{index}" for index, field in enumerate(self.wants)}
-        self.record = np.dtype(
-            [("line", "i8"), *((self.keys[f], _STORED_AS[w]) for f, w in self.wants.items())]
-        )
-        self.records = Spool(np.uint8, (self.record.itemsize,))  # as bytes, which NumPy copies much faster
+        # One matrix holds the line numbers and then every field. A float holds any code or offset exactly.
+        ends = list(accumulate((2 if want == "text" else 1 for want in self.wants.values()), initial=1))
+        self.spans = {field: slice(*span) for field, span in zip(self.wants, pairwise(ends), strict=True)}
+        self.records = Spool(np.float64, (ends[-1],))
         self.categories: dict[str, dict[str, int]] = {field: {} for field in self.wants}
         self.texts = TextSpool()
         self.starts: list[int] = []
@@ -119,22 +118,22 @@ class _Table:
         spelling = Spelling(decimal_of(grid, numeric, stated, assumed, file), self.missing)
         self.layout.setdefault("decimal", spelling.decimal)
         for piece in grid.pieces(numeric, spelling.decimal):
-            records = np.empty(len(piece.lines), self.record)
-            records["line"] = piece.lines
+            records = np.empty((*self.records.row_shape, len(piece.lines)))
+            records[0] = piece.lines
             for field, name in columns.items():
                 try:
-                    records[self.keys[field]] = self._stored(field, piece.cells[name], spelling)
+                    records[self.spans[field]] = self._stored(field, piece.cells[name], spelling).T
                 except BadCell as bad:
                     raise self._not_a_number(piece, bad.index, field, name) from None
-            self.records.append(records[:, None].view(np.uint8))
+            self.records.append(records.T)
         self.notes += grid.notes
 
     def finish(self) -> Source:
-        store, starts, files, record = self.records.finish(), self.starts, self.files, self.record
+        store, starts, files = self.records.finish(), self.starts, self.files
 
         def place(row: int, field: str) -> tuple[Position, str]:
             file = bisect_right(starts, row) - 1
-            line = int(store[np.array([row])].view(record)["line"].item())
+            line = int(store[np.array([row])][0, 0])
             return Position(files[file], line), f"row {row - starts[file] + 1}"
 
         columns = {
@@ -144,15 +143,13 @@ class _Table:
         return Source(columns, store.shape[0], place, self.layout, tuple(self.notes))
 
     def _picker(self, field: str) -> Callable[[np.ndarray], np.ndarray]:
-        record, key, texts = self.record, self.keys[field], self.texts
-
-        def stored(records: np.ndarray) -> np.ndarray:
-            return np.ascontiguousarray(records.view(record)[key][:, 0])
-
-        if self.wants[field] == "category":
-            names = np.array(list(self.categories[field]), object)
-            return lambda records: names[stored(records)]
-        return stored if self.wants[field] == "number" else lambda records: texts.read(stored(records))
+        span, texts = self.spans[field], self.texts
+        if self.wants[field] == "number":
+            return lambda records: records[:, span.start].copy()
+        if self.wants[field] == "text":
+            return lambda records: texts.read(records[:, span].astype(np.int64))
+        names = np.array(list(self.categories[field]), object)
+        return lambda records: names[records[:, span.start].astype(np.int64)]
 
     def _stored(self, field: str, cells: Cells, spelling: Spelling) -> Any:
         if self.wants[field] == "number":

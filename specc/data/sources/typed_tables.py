@@ -116,7 +116,7 @@ def connect() -> Any:
     """DuckDB, for Parquet. It never fetches an extension, and never writes a file of its own."""
     import duckdb  # a fifth of a second, which other formats need not pay
 
-    settings = {
+    settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "temp_directory": "",

@@ -1,0 +1,11 @@
+data:
+  source:
+    synthetic:
+      rows: 60
+      fields:
+        x: normal(shape=[4])
+        y: normal()
+model:
+  layers:
+    - Dense: 1
+loss: mse
