@@ -7,7 +7,7 @@ from typing import Any
 
 from specc import catalogue
 from specc.expr import Expression
-from specc.spec import Kind, LayerSpec
+from specc.spec import Kind, LayerSpec, Reference
 
 _BRIEFLY = {
     "units": "{} units",
@@ -31,6 +31,12 @@ def arguments_of(layer: LayerSpec) -> dict[str, Any]:
     """Those that differ from Keras's defaults, with what stands beside the kind."""
     arguments = _chosen(layer.kind) | ({"call": _plain(layer.call)} if layer.call else {})
     return arguments | ({"trainable": False} if layer.trainable is False else {})
+
+
+def wiring_of(layer: LayerSpec) -> Any:
+    """Its `from`, if that says more than which layers feed it: a call argument, or an output of several."""
+    telling = isinstance(layer.sources, Mapping) or any("." in each.path for each in layer.incoming)
+    return _plain(layer.sources) if telling else None
 
 
 def brief(kind: str, arguments: Mapping[str, Any]) -> str:
@@ -73,6 +79,8 @@ def _chosen(kind: Kind) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Kind):
         return {value.name: _chosen(value)} if value.arguments else value.name
+    if isinstance(value, Reference):
+        return value.path
     if isinstance(value, Expression):
         return re.sub(r"\$([\w.]*\w)", lambda found: str(value.params.get(found[1], found[0])), value.text)
     if isinstance(value, Mapping):

@@ -66,6 +66,9 @@ def _setting_rows(before: Side, after: Side) -> Iterator[list[str]]:
         moved = setting_at(written[0], change.path) == setting_at(written[1], change.path)
         if not (change.path[0] in _GRAPH or respelt or moved):
             yield [dotted(change.path), _setting(change.before), _setting(change.after)]
+    outputs = [value_text(list(side.summary.outputs)) for side in (before, after)]
+    if outputs[0] != outputs[1] and any("outputs" in side.spec.model.positions for side in (before, after)):
+        yield ["model.outputs", *outputs]
     if before.run and after.run:
         old, new = before.run.record().data_fingerprint, after.run.record().data_fingerprint
         for split in (split for split in old if split in new and old[split] != new[split]):
@@ -106,7 +109,9 @@ def _changes_in(old: Layer, new: Layer, rewired: bool) -> Iterator[str]:
             "default" if value is None else value_text(value) for value in (change.before, change.after)
         ]
         yield f"{dotted(change.path)}: {_shift(*values)}"
-    if rewired:
+    if old.wiring and new.wiring and old.wiring != new.wiring:
+        yield f"from: {value_text(old.wiring)} -> {value_text(new.wiring)}"
+    elif rewired:
         yield f"from: {', '.join(old.sources)} -> {', '.join(new.sources)}"
     if old.is_output != new.is_output:
         yield "now an output" if new.is_output else "no longer an output"

@@ -82,7 +82,7 @@ def _shown(sample: Sample, channel: Channel, places: np.ndarray) -> Iterator[str
         fields = {name: rows[name].reshape(len(places), -1) for name in names[:_MOST_FIELDS]}
         for row in range(len(places)):
             words = [
-                f"{name} " * (len(names) > 1) + " ".join(map(_value, column[row]))
+                f"{name}: " * (len(names) > 1) + " ".join(map(_value, column[row]))
                 for name, column in fields.items()
             ]
             yield shortened(", ".join(words) + ", …" * (len(names) > _MOST_FIELDS), _LONGEST_TEXT)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from specc.report.arguments import arguments_of
+from specc.report.arguments import arguments_of, wiring_of
 from specc.report.costs import Cost, Meter, bytes_of, total
 from specc.spec import LayerSpec, Shape, Spec
 
@@ -33,6 +33,7 @@ class Layer:
     is_output: bool = False
     is_shared: bool = False  # a use of the shared model that `kind` names
     is_named: bool = True  # by the spec's author
+    wiring: Any = None
 
     @property
     def is_input(self) -> bool:
@@ -108,10 +109,11 @@ def _layers(network: "Network", meter: Meter, shared: Mapping[str, Any]) -> Iter
         weights = [weight for weight in _weights(step, "weights") if id(weight) not in counted]
         trainable = [weight for weight in _weights(step, "trainable_weights") if id(weight) not in counted]
         counted.update(map(id, weights))
+        written = step.spec if isinstance(step.spec, LayerSpec) else None  # None for an input
         yield Layer(
             path=step.path,
             kind=step.kind,
-            arguments=arguments_of(step.spec) if isinstance(step.spec, LayerSpec) else {},
+            arguments=arguments_of(written) if written else {"dtype": step.outputs[0].dtype},
             sources=tuple(dict.fromkeys(step.sources)),
             shapes=step.shapes,
             parameters=_count(weights),
@@ -120,7 +122,8 @@ def _layers(network: "Network", meter: Meter, shared: Mapping[str, Any]) -> Iter
             blocks=step.blocks,
             is_output=step.path in network.outputs or any(id(tensor) in outputs for tensor in step.outputs),
             is_shared=step.kind in shared,
-            is_named=not isinstance(step.spec, LayerSpec) or "name" in step.spec.positions,
+            is_named=written is None or "name" in written.positions,
+            wiring=wiring_of(written) if written else None,
         )
 
 

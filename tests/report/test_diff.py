@@ -106,3 +106,17 @@ def test_two_runs_in_markdown(cli, flowers):
     assert "| `parameters` | 9 | 51 | +42 |" in text
     assert "| `test loss` |" in text
     assert MarkdownIt().enable("table").render(text).count("<table>") == 4
+
+
+def test_another_port_or_dtype_is_a_change_though_shapes_stay(diff):
+    spec = """
+    model:
+      inputs: {x: {shape: [3, 2], dtype: float32}}
+      layers:
+        - {LSTM: {units: 2, return_state: true}, name: enc}
+        - {Dense: 2, from: enc.1, name: y}
+      outputs: [y, enc.1]
+    """
+    lines = diff(spec, spec.replace("enc.1", "enc.2").replace("float32", "int32"))
+    assert [cells[-1] for cells in layers(lines)] == ["dtype: float32 -> int32", "from: enc.1 -> enc.2"]
+    assert ["model.outputs", "[y, enc.1]", "[y, enc.2]"] in lines

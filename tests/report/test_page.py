@@ -55,7 +55,7 @@ def test_the_worst_mistakes_lead_to_their_lines(flowers, page):
     for actual, predicted, _, fields, where in mistakes:
         a, b, kind, _ = lines[int(where.rpartition(":")[2]) - 1]
         assert actual == kind != predicted
-        assert fields == f"a {float(a):g}, b {float(b):g}"
+        assert fields == f"a: {float(a):g}, b: {float(b):g}"
 
 
 def test_each_output_gets_what_fits_its_task(trained):
