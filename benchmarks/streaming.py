@@ -1,8 +1,8 @@
 """Train on a table and on an HDF5 file whose numbers alone are larger than a memory cap.
 
-python benchmarks/streaming.py [--rows 1000000]
+python benchmarks/streaming.py [--rows 1200000]
 
-`--rows` is the size that fits; each file is also made ten times as long, which takes about 6 GB in TMPDIR.
+`--rows` is the size that fits; each file is also made ten times as long, which takes about 7 GB in TMPDIR.
 A process that passes the cap is killed. Linux only.
 """
 
@@ -19,7 +19,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-COLUMNS, BLOCK_ROWS, CAP_BYTES = 30, 50_000, 2**30
+COLUMNS, BLOCK_ROWS, CAP_BYTES = 30, 50_000, 1200 * 2**20  # importing TensorFlow takes half of the cap
 
 
 def block():
@@ -87,7 +87,7 @@ def train(data, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="a multiple of 100,000")
+    parser.add_argument("--rows", type=int, default=1_200_000, help="a multiple of 100,000")
     fitting = parser.parse_args().rows
     print(
         "| File | Rows | As float32 | Seconds | Microseconds a row | Peak memory | Accuracy |\n"

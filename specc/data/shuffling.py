@@ -7,7 +7,7 @@ import numpy as np
 from specc.data.batches import Pass
 from specc.data.seeds import generator
 
-CHUNK_BYTES = 16 * 2**20
+CHUNK_BYTES = 8 * 2**20
 _BLOCK_BYTES = 8 * 2**10  # neighbours that are read together
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,6 +56,10 @@ class Spelling:
     def number_gaps(self) -> frozenset[str]:
         return _GAPS_AMONG_NUMBERS | (self.missing or set())
 
+    @cached_property
+    def _gaps_as_nan(self) -> dict[str, str]:
+        return {space + gap: "nan" for gap in self.number_gaps for space in ("", " ")}
+
     def holds_numbers(self, cells: Sequence[str] | np.ndarray) -> bool:
         """Whether most cells are meant as numbers. The rest are then mistakes, not a reason to retype."""
         if isinstance(cells, np.ndarray):
@@ -74,11 +79,12 @@ class Spelling:
         return unicodedata.normalize("NFC", cell)
 
     def _parse(self, cells: Sequence[str]) -> np.ndarray:
-        if self.decimal == "." and "_" not in "".join(cells):  # Python reads 1_2 as twelve
-            try:
-                return np.array(cells, np.float64)
-            except ValueError:
-                pass  # a gap, or something else that needs a closer look
+        joined = "\0".join(cells)
+        if "_" not in joined and not (self.decimal == "," and "." in joined):  # Python reads 1_2 as twelve
+            plain = joined.replace(",", ".").split("\0") if self.decimal == "," else cells
+            with suppress(ValueError):  # something then needs a closer look
+                if len(plain) == len(cells):
+                    return np.array(list(map(self._gaps_as_nan.get, plain, plain)), np.float64)
         parsed = {}
         for cell in dict.fromkeys(cells):
             try:
