@@ -1,6 +1,6 @@
 """A sweep against the same trials as separate `specc train` calls, and its worker's memory (Linux).
 
-python benchmarks/sweep.py [--trials 20]    # 4 to try the script
+python benchmarks/sweep.py [--rates 5]    # 1 to try the script
 """
 
 import argparse
@@ -9,13 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 from specc.runs import Run
 
 PENGUINS = Path(__file__).parent.parent / "specs/data/penguins.csv"
 LEAST_SPEED = 3.0
-MOST_GROWTH = 0.05  # of a worker's memory, over the second half of the trials
+MOST_GROWTH = 0.02  # of a worker's memory, over the second half of the trials
+WIDTHS = [16, 32, 64, 128]
 GAUGE = """
 import resource, keras
 
@@ -26,10 +28,10 @@ class Gauge(keras.callbacks.Callback):
 """
 
 
-def spec_for(widths):
+def spec_for(rates, widths):
     features = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g", "island", "sex"]
     return {
-        "params": {"width": 32},
+        "params": {"rate": 0.001, "width": 32},
         "data": {
             "source": {"table": str(PENGUINS.resolve())},
             "inputs": {"features": features},
@@ -44,17 +46,18 @@ def spec_for(widths):
         },
         "loss": "sparse_categorical_crossentropy",
         "metrics": ["accuracy"],
+        "optimizer": {"Adam": {"learning_rate": "$rate"}},
         "train": {"epochs": 20},
         "callbacks": ["code.Gauge"],
-        "sweep": {"params": {"width": widths}},
+        "sweep": {"params": {"rate": rates, "width": widths}},
     }
 
 
 def measure(folder, commands):
     """The seconds that the commands take in turn, and the megabytes held at the end of each trial."""
     began = time.perf_counter()
-    for command, *flags in commands:
-        words = [sys.executable, "-m", "specc", command, "spec.json", "--code", "gauge.py", *flags]
+    for command in commands:
+        words = [sys.executable, "-m", "specc", *command, "--code", "gauge.py"]
         subprocess.run(words, cwd=folder, check=True, capture_output=True)
     seconds, log = time.perf_counter() - began, folder / "memory.txt"
     megabytes = list(map(int, log.read_text().split()))
@@ -64,34 +67,48 @@ def measure(folder, commands):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=20)
-    widths = [8 + 4 * number for number in range(parser.parse_args().trials)]
-    trains = [["train", "--set", f"params.width={width}", "--out", f"alone/{width}"] for width in widths]
+    parser.add_argument("--rates", type=int, default=5, help=f"each is tried with {len(WIDTHS)} widths")
+    rates = [0.001 * 2**number for number in range(parser.parse_args().rates)]
+    trials = list(product(rates, WIDTHS))
+    trains = [
+        ["train", "grid.json", f"--set=params.rate={rate}", f"--set=params.width={width}", f"--out=alone/{n}"]
+        for n, (rate, width) in enumerate(trials)
+    ]
     ways = {
-        f"{len(widths)} calls of `specc train`": trains,
-        "`specc sweep`": [["sweep", "--out", "one"]],
-        "`specc sweep --jobs 2`": [["sweep", "--out", "two", "--jobs", "2"]],
+        f"{len(trials)} calls of `specc train`": trains,
+        "`specc sweep`": [["sweep", "grid.json", "--out=one"]],
+        "`specc sweep --jobs 2`": [["sweep", "grid.json", "--jobs=2"]],
+        "`specc sweep`, a new width in every trial": [["sweep", "widths.json"]],
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "spec.json").write_text(json.dumps(spec_for(widths)))
+        (folder / "grid.json").write_text(json.dumps(spec_for(rates, WIDTHS)))
+        widths = [16 + 5 * number for number in range(len(trials))]
+        (folder / "widths.json").write_text(json.dumps(spec_for(rates[:1], widths)))
         (folder / "gauge.py").write_text(GAUGE)
         measured = {way: measure(folder, commands) for way, commands in ways.items()}
-        for number, width in enumerate(widths):
-            if Run(folder / f"one/trial-{number:03}").metrics() != Run(folder / f"alone/{width}").metrics():
+        for number in range(len(trials)):
+            if Run(folder / f"one/trial-{number:03}").metrics() != Run(folder / f"alone/{number}").metrics():
                 sys.exit(f"trial {number} does not match its separate run")
-    print("| Way | Seconds | Speed | MB in a process: first, middle and last trial |\n|---|---|---|---|")
-    separate = next(iter(measured.values()))[0]
-    for way, (seconds, megabytes) in measured.items():
-        held = ", ".join(str(megabytes[index]) for index in (0, len(widths) // 2, -1))
-        print(f"| {way} | {seconds:.1f} | {separate / seconds:.1f}x | {held} |")
-    _, (alone, megabytes), (paired, _) = measured.values()
-    growth = megabytes[-1] / megabytes[len(widths) // 2] - 1
-    met = separate / min(alone, paired) >= LEAST_SPEED and growth <= MOST_GROWTH
+    (separate, _), (one_job, megabytes), *_ = measured.values()
+    print("| Way | Seconds | Speed | MB: first trial | middle | last | most |\n" + "|---" * 7 + "|")
+    for way, (seconds, held) in measured.items():
+        cells = [
+            f"{seconds:.1f}",
+            f"{separate / seconds:.1f}x",
+            held[0],
+            held[len(held) // 2],
+            held[-1],
+            max(held),
+        ]
+        print(f"| {way} | {' | '.join(map(str, cells))} |")
+    speed, growth = separate / one_job, megabytes[-1] / megabytes[len(trials) // 2] - 1
+    met = speed >= LEAST_SPEED and growth <= MOST_GROWTH
     print(
-        f"\n{'Met' if met else 'MISSED'}: {separate / alone:.1f}x with one job, {separate / paired:.1f}x with "
-        f"two (target {LEAST_SPEED:.0f}x); memory grew {growth:.1%} over the second half of the trials."
+        f"\n{'Met' if met else 'MISSED'}: one job is {speed:.1f}x as fast (target {LEAST_SPEED:.0f}x),",
+        end=" ",
     )
+    print(f"and its memory grew {growth:.1%} over the second half of the trials.")
     sys.exit(0 if met else 1)
 
 

@@ -16,6 +16,7 @@ from specc.runs.record import now
 
 _RESERVE_BYTES = 256 * 1024  # given back to a full disk, so that the failure can be recorded
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_UNREACHABLE = ("UnavailableError", "AbortedError", "CancelledError")
 
 
 @contextmanager
@@ -75,6 +76,9 @@ def _diagnose(failure: Exception, code: Sequence[Path]) -> Diagnostic:
     if isinstance(failure, MemoryError) or kind == "ResourceExhaustedError":
         advice = "lower `train.batch_size`, shrink the model or its inputs, or free memory on the machine"
         return Diagnostic("out-of-memory", f"out of memory: {first_sentence(failure)}", None, advice)
+    if "Collective ops is aborted" in text or (kind in _UNREACHABLE and "/job:" in text):
+        advice = "see the other workers' logs for the cause, then start all workers again with --resume"
+        return Diagnostic("worker-lost", "another worker has stopped or cannot be reached", None, advice)
     if position := line_of_code(failure, code):
         return Diagnostic(
             "code-failed", f"{kind}: {first_sentence(failure)}", position, "fix this line of the --code file"

@@ -60,7 +60,10 @@ def test_a_full_disk(fail):
     assert not list(Path("run").rglob(".partial-*"))
 
 
-@pytest.mark.parametrize("line", ["np.ones(2**58, np.uint8)", "tf.ones([2**29, 2**29])"])
+# TensorFlow waits ten seconds for memory to come free before it raises this itself.
+@pytest.mark.parametrize(
+    "line", ["np.ones(2**58, np.uint8)", "raise tf.errors.ResourceExhaustedError(None, None, 'OOM')"]
+)
 def test_running_out_of_memory(fail, line):
     said = fail(line)
     assert "out-of-memory" in said

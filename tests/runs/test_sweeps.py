@@ -97,17 +97,23 @@ def test_a_faulty_sweep_is_refused(cli, searched, sweep, said):
     assert not Path("runs").exists()
 
 
-def test_bad_trials_are_recorded_and_the_best_can_be_trained(cli, searched, write, assert_same_run):
+def test_bad_trials_are_recorded_and_the_best_can_be_trained(cli, searched, write):
     crash = """
         import os, keras
 
         class Crash(keras.callbacks.Callback):
             def on_train_begin(self, logs=None):
-                if float(self.model.optimizer.learning_rate.numpy()) == 0.5:
+                rate = float(self.model.optimizer.learning_rate.numpy())
+                if rate == 0.5:
                     os._exit(9)
+                if rate == 0.0625:
+                    keras.hoard = bytes([1]) * 2**29
+
+            def on_epoch_end(self, epoch, logs):
+                logs["hoards"] = hasattr(keras, "hoard")
     """
     code = write(crash, "crash.py")
-    rates = "[fast, 1e9, 0.5, 0.02, 0.03, 0.04, 0.05, 0.1, 1e-6]"
+    rates = "[fast, 1e9, 0.5, 0.02, 0.03, 0.04, 0.1, 0.0625, 1e-6]"
     spec = searched(f"{{prune: true, params: {{rate: {rates}}}}}", "callbacks: [code.Crash]")
     result = cli("sweep", spec, "--code", code)
     assert result.exit_code == 0, result.output
@@ -120,11 +126,15 @@ def test_bad_trials_are_recorded_and_the_best_can_be_trained(cli, searched, writ
     assert "exit status 9" in by_rate[0.5]["error"]
     assert by_rate[1e-6]["epochs"] == 2
     assert Run(folder / by_rate[1e-6]["folder"]).record().stopped_by == "pruning"
+    # A worker whose memory has grown is replaced.
+    hoards = [Run(folder / by_rate[rate]["folder"]).history()[0]["hoards"] for rate in (0.0625, 1e-6)]
+    assert hoards == [True, False]
 
     scores = [Run(folder / trial["folder"]).metrics()["validation"]["loss"] for trial in trials[:5]]
     assert scores == sorted(scores) == pytest.approx([trial["score"] for trial in trials[:5]])
     assert result.stdout.splitlines()[1].split()[:3] == ["1", str(trials[0]["number"]), f"{scores[0]:.4f}"]
-    assert_same_run(specc.train(folder / "best.yaml", code=[code]).folder, folder / trials[0]["folder"])
+    best = specc.train(folder / "best.yaml", ["callbacks=null"])
+    assert best.metrics == Run(folder / trials[0]["folder"]).metrics()
 
 
 def test_a_killed_sweep_resumes_its_trials_from_their_checkpoints(cli, searched, write, start, wait_until):

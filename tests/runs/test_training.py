@@ -5,6 +5,7 @@ import pty
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import keras
@@ -43,7 +44,8 @@ def test_a_run_folder_and_what_is_printed(cli, tiny, assert_same_run):
     assert "\x1b" not in result.output
     assert f"{run.metrics()['test']['loss']:.4f}" in result.stdout
     assert str(run.model) in result.stdout
-    assert not keras.saving.load_model(run.model).compiled
+    assert not keras.saving.load_model(run.model, safe_mode=True).compiled
+    assert b"specc" not in zipfile.Path(run.model, "config.json").read_bytes()
 
     assert cli("train", run.spec, "--quiet").stderr == ""
     assert_same_run(Path("runs/tiny/002"), run.folder)

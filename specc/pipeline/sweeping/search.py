@@ -106,7 +106,10 @@ class _Crew:
         claim = study.claim()
         if claim is None:
             return
-        if not worker.is_alive:
+        if worker.is_spent:
+            worker.stop()
+            worker.wait()
+            self.workers.remove(worker)
             self.workers.append(worker := Worker(self.threads))
         self._busy[worker.line] = (worker, claim)
         overrides = (*errand.request.overrides, *overrides_for(claim.values))

@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +20,15 @@ from specc.runs import Run, is_run
 from specc.runs.locks import FOREVER, locking
 from specc.spec import load
 from specc.training.interruptions import Interrupted, catching_signals
+
+# TensorFlow keeps the kernels that it makes for each new shape, some megabytes a model, for good.
+_MOST_GROWTH = 1.15
+_THREAD_COUNTS = (
+    "TF_NUM_INTRAOP_THREADS",
+    "TF_NUM_INTEROP_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,7 @@ class Verdict:
     score: float | None = None
     epochs: int | None = None
     error: str | None = None
+    peak_memory: int = 0  # of the worker, in the system's unit
 
 
 class Worker:
@@ -65,10 +76,12 @@ class Worker:
         self._process = context.Process(target=_serve, args=(theirs, threads))
         self._process.start()
         theirs.close()
+        self._peaks: list[int] = []  # its memory, by the end of each trial that it has trained
 
     @property
-    def is_alive(self) -> bool:
-        return self._process.is_alive()
+    def is_spent(self) -> bool:
+        grown = bool(self._peaks) and self._peaks[-1] > _MOST_GROWTH * self._peaks[0]
+        return grown or not self._process.is_alive()
 
     def send(self, message: Survey | Trial | bool) -> None:
         with suppress(ConnectionError):  # `receive` finds out that it has died
@@ -84,6 +97,8 @@ class Worker:
             )
         if isinstance(message, BaseException):
             raise message
+        if isinstance(message, Verdict) and message.peak_memory:
+            self._peaks.append(message.peak_memory)
         return message
 
     def stop(self) -> None:
@@ -96,8 +111,7 @@ class Worker:
 
 
 def _serve(line: Connection, threads: int) -> None:
-    os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(threads)
-    os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
+    os.environ |= dict.fromkeys(_THREAD_COUNTS, str(threads))
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or the first worker takes the whole GPU
     os.environ.pop("TF_CONFIG", None)  # machines share a sweep by trials, not by steps
     os.dup2(2, 1)  # stdout is for the sweep's results
@@ -162,7 +176,15 @@ def _try(trial: Trial, line: Connection) -> Verdict:
     score = result.history[result.kept_epoch - 1].get(trial.monitor, math.nan)
     if not math.isfinite(score):
         return Verdict(epochs=len(result.history), error=f"`{trial.monitor}` is {score}")
-    return Verdict(score, len(result.history))
+    return Verdict(score, len(result.history), peak_memory=_peak_memory())
+
+
+def _peak_memory() -> int:
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def _continued(request: Request) -> Request:
