@@ -69,7 +69,10 @@ class Network:
         ones = keras.ops.ones(keras.ops.shape(next(iter(inputs.values())))[:1], dtype="float32")
         targets = {name: aligned(target, self.outputs[name]) for name, target in targets.items()}
         batch = (self.pack_inputs(inputs), self._pack_outputs(targets, ones))
-        return (*batch, self._pack_outputs(weights, ones)) if weights else batch
+        if not weights:
+            return batch
+        spread = {name: _spread(weights.get(name, ones), output) for name, output in self.outputs.items()}
+        return (*batch, by_keras_name(spread))
 
     def unpack_outputs(self, result: Any) -> dict[str, Any]:
         """What `model` gave, by the spec's output names."""
@@ -88,6 +91,11 @@ def aligned(target: Any, output: Any) -> Any:
     if len(target.shape) == len(output.shape) - 1 and output.shape[-1] == 1:
         return keras.ops.expand_dims(target, -1)
     return target
+
+
+def _spread(weights: Any, output: Any) -> Any:
+    """A row's weight holds for each of its positions. Keras would line `(N,)` up with a mask's last axis."""
+    return weights[(..., *[None] * (len(output.shape) - 1 - len(weights.shape)))]
 
 
 def by_keras_name(values: Mapping[str, Any]) -> Any:

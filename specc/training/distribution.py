@@ -2,6 +2,9 @@
 
 import json
 import os
+import signal
+import sys
+import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,10 +14,15 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from tensorflow.compiler.xla.tsl.protobuf.coordination_config_pb2 import CoordinatedJob
+from tensorflow.python.eager import context
 
-from specc.diagnostics import error
+from specc.diagnostics import error, first_sentence
 from specc.spec import Spec
 from specc.training.membership import Membership, read_membership
+
+JOINING_SECONDS = 600
+SILENCE_SECONDS = 30  # after which a worker counts as dead
 
 
 @dataclass(frozen=True)
@@ -115,18 +123,34 @@ def _across_devices(devices: tuple[str, ...]) -> Cluster:
 
 @cache
 def _across_workers(members: Membership) -> Cluster:
+    context.context().configure_coordination_service(
+        "standalone",
+        service_leader=f"/job:{members.roles[0][0]}/replica:0/task:0",
+        cluster_register_timeout_in_ms=JOINING_SECONDS * 1000,
+        heartbeat_timeout_in_ms=SILENCE_SECONDS * 1000,
+        coordinated_jobs=[CoordinatedJob(name=role, num_tasks=count) for role, count in members.roles],
+    )
+    if members.index == 0:
+        print(f"waiting for all {members.workers} workers to join", file=sys.stderr, flush=True)
     try:
         strategy = tf.distribute.MultiWorkerMirroredStrategy()
+    except tf.errors.OpError as failure:
+        advice = f"start every worker in TF_CONFIG within {JOINING_SECONDS} s, each with its port free and reachable"
+        raise error("cluster-failed", f"cannot join: {first_sentence(failure)}", None, advice) from failure
     except RuntimeError as failure:
         message = "TensorFlow can join a cluster only before it has run anything in this process"
         raise error(
             "late-cluster", message, None, "call `specc.train` first, or use `specc train`"
         ) from failure
-    return _JOINED.setdefault(strategy, Cluster(strategy, len(members.addresses), members.index))
+    if (
+        threading.current_thread() is threading.main_thread()
+        and (handler := signal.getsignal(signal.SIGTERM)) is not None
+    ):
+        signal.signal(signal.SIGTERM, handler)  # TensorFlow has put in its own, which would only take note
+    return _JOINED.setdefault(strategy, Cluster(strategy, members.workers, members.index))
 
 
 def _alike_on_every_replica(create: Callable[..., Any], **settings: Any) -> Any:
-    """Each replica scores the whole batch, so to read a metric is to read one copy, and needs no peer."""
-    if settings.get("synchronization") == tf.VariableSynchronization.ON_READ:
-        settings["aggregation"] = tf.VariableAggregation.ONLY_FIRST_REPLICA
-    return create(**settings)
+    """Every replica makes the same change to its own copy, so neither reading nor writing needs a peer."""
+    alike = {"synchronization": tf.VariableSynchronization.AUTO, "aggregation": tf.VariableAggregation.NONE}
+    return create(**settings | alike)

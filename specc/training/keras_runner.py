@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from specc.training.overriding import do_nothing, overriding
 from specc.training.pausing import Hooks, Logs
-from specc.training.scores import as_logs, weighing_by_rows
+from specc.training.scores import as_logs, loss_repairs
 from specc.training.steps import Step
 from specc.training.windows import Window
 
@@ -37,7 +37,7 @@ class KerasRunner:
         ]
         was_stopping = model.stop_training
         for window in windows:
-            with overriding([*held, weighing_by_rows(model)]):
+            with overriding([*held, *loss_repairs(model)]):
                 if self._step.task == "train":
                     model.fit(self._dataset(window), shuffle=False, callbacks=[relay], verbose=0)
                 else:

@@ -15,8 +15,12 @@ _ROLES = ("chief", "worker")
 
 @dataclass(frozen=True)
 class Membership:
-    addresses: tuple[str, ...]  # the chief's comes first
+    roles: tuple[tuple[str, int], ...]  # each with its number of processes; the first process is the chief
     index: int
+
+    @property
+    def workers(self) -> int:
+        return sum(count for _, count in self.roles)
 
 
 def read_membership(spec: Spec) -> Membership | None:
@@ -34,12 +38,13 @@ def read_membership(spec: Spec) -> Membership | None:
         raise _bad("needs `cluster` to be a mapping of roles to lists of addresses")
     if not cluster:
         return None
-    addresses = _addresses(cluster)
-    index = _index(config.get("task"), cluster)
-    return Membership(addresses, index) if len(addresses) > 1 else None
+    _check_addresses(cluster)
+    roles = tuple((role, len(cluster[role])) for role in _ROLES if cluster.get(role))
+    members = Membership(roles, _index(config.get("task"), cluster))
+    return members if members.workers > 1 else None
 
 
-def _addresses(cluster: dict[str, Any]) -> tuple[str, ...]:
+def _check_addresses(cluster: dict[str, Any]) -> None:
     for role, listed in cluster.items():
         if role not in _ROLES:
             raise _bad(f"has the role `{role}`, but every process must be a `chief` or a `worker`")
@@ -48,7 +53,6 @@ def _addresses(cluster: dict[str, Any]) -> tuple[str, ...]:
     addresses = tuple(address for role in _ROLES for address in cluster.get(role, ()))
     if len(cluster.get("chief", ())) > 1 or len(set(addresses)) < len(addresses):
         raise _bad("lists more than one chief, or an address twice")
-    return addresses
 
 
 def _is_address(text: Any) -> bool:

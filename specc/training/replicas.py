@@ -12,12 +12,21 @@ from typing import Any
 import keras
 import tensorflow as tf
 from keras.src.backend.common.masking import get_keras_mask, set_keras_mask
+from keras.src.optimizers.base_optimizer import BaseOptimizer
 
 from specc.compiler.network import Network
 from specc.training.distribution import Cluster
 from specc.training.overriding import Override, overriding
 from specc.training.shortcuts import DROPOUTS, Sampler, dropout
 from specc.training.windows import Parts
+
+# The TensorFlow backend's versions of these gather the replicas, which cannot be done in a conditional.
+_NEEDING_ALL_REPLICAS = (
+    "_apply_weight_decay",
+    "_backend_increment_gradient_accumulators",
+    "_backend_maybe_overwrite_model_variables",
+    "_overwrite_model_variables_with_average_value",
+)
 
 
 def run_on_replicas(cluster: Cluster, network: Network, step: Callable[[Any], Any], parts: Parts) -> None:
@@ -67,12 +76,32 @@ class _Share(threading.local):
 def _overrides(model: keras.Model, share: _Share) -> Iterator[Override]:
     yield model, "call", partial(_forward, model, share)
     yield model, "compute_loss", partial(_loss, model, share)
+    yield from _updating_own_copies(model.optimizer)
     for layer in model._flatten_layers():
         yield layer, "add_loss", lambda loss: share.losses.extend(tf.nest.flatten(loss))
         if type(layer) in DROPOUTS and (layer.noise_shape or [None])[0] is None:
             yield layer, "call", partial(dropout, layer, adapt=partial(_for_whole_batch, share))
         elif isinstance(layer, keras.layers.BatchNormalization):
             yield layer, "_moments", partial(_moments, layer, share)
+
+
+def _updating_own_copies(optimizer: keras.Optimizer) -> Iterator[Override]:
+    """Gradients are added up first, and the rest is as on one device. Keras would clip each replica's alone."""
+    inner = getattr(optimizer, "inner_optimizer", optimizer)
+    apply = optimizer._common_apply if inner is not optimizer else optimizer.apply
+
+    def apply_sums(gradients: Any, variables: Any) -> None:
+        sums = iter(_sum([gradient for gradient in gradients if gradient is not None]))
+        apply([gradient if gradient is None else next(sums) for gradient in gradients], variables)
+
+    def update(gradients: Any, variables: Any, learning_rate: Any) -> None:
+        for gradient, variable in zip(gradients, variables, strict=True):
+            inner.update_step(gradient, variable.value, learning_rate)
+
+    yield optimizer, "apply", apply_sums
+    yield inner, "_backend_update_step", update
+    for name in _NEEDING_ALL_REPLICAS:
+        yield inner, name, partial(getattr(BaseOptimizer, name), inner)
 
 
 def _forward(model: keras.Model, share: _Share, inputs: Any, **arguments: Any) -> Any:
@@ -114,5 +143,5 @@ def _moments(layer: keras.Layer, share: _Share, inputs: tf.Tensor, mask: Any) ->
     return tf.reshape(mean, layer.moving_mean.shape), tf.reshape(variance, layer.moving_mean.shape)
 
 
-def _sum(value: tf.Tensor) -> tf.Tensor:
+def _sum(value: Any) -> Any:
     return tf.distribute.get_replica_context().all_reduce("sum", value)

@@ -34,19 +34,20 @@ def as_logs(results: Mapping[str, Any]) -> Logs:
     return {name: np.asarray(value).tolist() for name, value in results.items()}
 
 
-def weighing_by_rows(model: keras.Model) -> Override:
-    """Each output's loss is a mean over rows, as the total is.
+def loss_repairs(model: keras.Model) -> list[Override]:
+    """Two slips in how Keras adds up losses, mended under every plan."""
+    return [
+        (model._compile_loss, "call", partial(_weighing_by_rows, model._compile_loss)),
+        # Under mixed precision an activity penalty has 16 bits, and Keras fails to add it to the others.
+        (model, "_aggregate_additional_loss", lambda loss: tf.reduce_sum(tf.cast(loss, tf.float32))),
+    ]
 
-    Keras means it to be, but counts a batch as one row in any trace that leaves the batch size open.
-    """
-    losses = model._compile_loss
 
-    def call(y_true: Any, y_pred: Any, sample_weight: Any = None) -> tf.Tensor:
-        rows = tf.shape(keras.tree.flatten(y_pred)[0])[0]
-        with overriding((mean, "update_state", partial(_add, mean, rows)) for mean in losses.metrics):
-            return type(losses).call(losses, y_true, y_pred, sample_weight)
-
-    return losses, "call", call
+def _weighing_by_rows(losses: Any, y_true: Any, y_pred: Any, sample_weight: Any = None) -> tf.Tensor:
+    """Each output's loss is a mean over rows. Keras counts a batch as one row if its trace leaves the size open."""
+    rows = tf.shape(keras.tree.flatten(y_pred)[0])[0]
+    with overriding((mean, "update_state", partial(_add, mean, rows)) for mean in losses.metrics):
+        return type(losses).call(losses, y_true, y_pred, sample_weight)
 
 
 def _add(mean: keras.metrics.Mean, rows: tf.Tensor, value: tf.Tensor, sample_weight: Any) -> None:

@@ -11,7 +11,7 @@ from specc.training.costs import Census, census_of
 from specc.training.distribution import Cluster, cluster_of
 from specc.training.overriding import Override, do_nothing, overriding
 from specc.training.replicas import run_on_replicas
-from specc.training.scores import Scores, weighing_by_rows
+from specc.training.scores import Scores, loss_repairs
 from specc.training.shortcuts import layer_shortcuts
 from specc.training.updates import fused_updates
 from specc.training.windows import Feed, Parts
@@ -38,7 +38,7 @@ class Step:
 
     def _build_metrics(self, parts: Parts) -> None:
         model = self.network.model
-        with overriding([(model.optimizer, "build", do_nothing)]):
+        with overriding([(model.optimizer, "build", do_nothing), *loss_repairs(model)]):
             model._symbolic_build(data_batch=self.network.pack(*parts))
 
     @cached_property
@@ -61,11 +61,11 @@ class Step:
         model = self.network.model
         yield model, "get_metrics_result", dict  # nobody reads them after each batch
         if self.task != "predict":
-            yield weighing_by_rows(model)
+            yield from loss_repairs(model)
         if self.cluster.replicas == 1:
             yield from layer_shortcuts(model)
-            if self.task == "train":
-                yield from fused_updates(model.optimizer)
+        if self.task == "train":
+            yield from fused_updates(model.optimizer)
 
 
 def step_of(network: Network, task: Task, feed: Feed) -> Step:
