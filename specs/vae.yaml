@@ -3,7 +3,10 @@
 params: {latent: 2}
 
 data:
-  source: {arrays: {x: /usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz}}
+  source:
+    arrays:
+      x: /usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz
+      y: /usr/share/datasets/fashion-mnist/train-labels-idx1-ubyte.gz  # colours `plot --embedding mu`
   split: {validation: 0.1}
   inputs:
     pixels: {array: {field: x, reshape: [784], then: x / 255}}

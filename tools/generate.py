@@ -19,7 +19,11 @@ def signatures_text() -> str:
     def family(kinds: dict[str, object] | list[str]) -> str:
         if isinstance(kinds, list):
             return json.dumps(kinds)
-        return "{\n" + ",\n".join(f"{json.dumps(name)}: {json.dumps(kind)}" for name, kind in kinds.items()) + "\n}"
+        return (
+            "{\n"
+            + ",\n".join(f"{json.dumps(name)}: {json.dumps(kind)}" for name, kind in kinds.items())
+            + "\n}"
+        )
 
     families = (f"{json.dumps(name)}: {family(kinds)}" for name, kinds in read_signatures().items())
     return "{\n" + ",\n".join(families) + "\n}\n"

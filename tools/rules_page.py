@@ -33,9 +33,13 @@ def text() -> str:
 
 
 def _section(folder: Path) -> str:
-    bad, good = ((folder / name).read_text(encoding="utf-8").splitlines() for name in ("bad.yaml", "good.yaml"))
+    bad, good = (
+        (folder / name).read_text(encoding="utf-8").splitlines() for name in ("bad.yaml", "good.yaml")
+    )
     about = [line[2:] for line in takewhile(lambda line: line.startswith("# "), bad)]
     changes = difflib.ndiff(bad[len(about) :], [line for line in good if not line.startswith("# ")])
     cure = [line for line in changes if line[0] in "+-"]
     output = (folder / "expected.txt").read_text(encoding="utf-8").strip()
-    return "\n".join([f"## {folder.name}", "", *about, "", "```text", output, "```", "", "```diff", *cure, "```", ""])
+    return "\n".join(
+        [f"## {folder.name}", "", *about, "", "```text", output, "```", "", "```diff", *cure, "```", ""]
+    )

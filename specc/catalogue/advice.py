@@ -19,6 +19,7 @@ REFUSED = {
     "MeanMetricWrapper": "write the metric as `Lambda`",
     "Mean": "it takes no target; write `{Lambda: y_pred}`",
     "Sum": "it takes no target; write the metric as `Lambda`",
+    "Equalization": "Keras cannot put it in a graph; use `ContrastLimitedAdaptiveHistogramEqualization`",
     "InputLayer": "give the shape under `model.inputs`",
     "MaxNumBoundingBoxes": "it takes a mapping of images and boxes; call it from a layer in a `--code` file",
     **dict.fromkeys(["TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer"], _FOREIGN),

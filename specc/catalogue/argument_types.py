@@ -15,7 +15,7 @@ _TYPES: list[tuple[Schema, str]] = [
         num_query_heads num_key_value_heads height width n num_bins num_tokens max_tokens lora_rank fft_length
         frame_length frame_step output_sequence_length sequence_length sliding_window num_classes num_labels
         top_k k gradient_accumulation_steps ema_overwrite_frequency decay_steps first_decay_steps classes
-        max_number power_iterations num_thresholds"""),
+        max_number power_iterations num_thresholds RandomPosterization.factor"""),
     (t.NATURAL, "seed patience cooldown start_from_epoch warmup_steps verbose class_id histogram_freq"),
     (t.INTEGER, "ignore_class IntegerLookup.mask_token"),
     (t.NUMBER, """max_value min_value threshold mask_value fill_value baseline initial_value_threshold max_freq
@@ -27,6 +27,7 @@ _TYPES: list[tuple[Schema, str]] = [
     (t.FRACTION, "momentum rho label_smoothing precision recall sensitivity specificity"),
     (t.BOOLEAN, "flash_attention ragged sparse"),
     (t.TEXT, "equation bias_axes monitor name filepath filename log_dir mask_token bounding_box_format"),
+    (t.nullable(t.TEXT), "STFTSpectrogram.window"),
     (_COUNTS, "kernel_size strides pool_size dilation_rate size output_size ngrams tile_grid_size"),
     (t.one_or_list(t.INTEGER), "axis shared_axes attention_axes input_axes output_axes salt"),
     (t.one_or_list(t.one_or_list(t.INTEGER)), "axes"),

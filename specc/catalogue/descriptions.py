@@ -36,7 +36,6 @@ Dropout: Zeroes a share of the values while training.
 ELU: The exponential linear unit.
 EinsumDense: A fully connected layer described by an einsum equation.
 Embedding: Looks up a trainable vector for each integer id.
-Equalization: Flattens each image's histogram.
 Flatten: Turns each row into one vector.
 GRU: A gated recurrent unit over a sequence.
 GRUCell: One step of a GRU, for RNN.

@@ -81,7 +81,10 @@ def schema_text() -> str:
         return {key: json.dumps(value, separators=(",", ":")) for key, value in mapping.items()}
 
     schema = spec_schema()
-    return lines(compact(schema) | {key: lines(compact(schema[key])) for key in ("properties", "definitions")}) + "\n"
+    return (
+        lines(compact(schema) | {key: lines(compact(schema[key])) for key in ("properties", "definitions")})
+        + "\n"
+    )
 
 
 def _arguments(entry: Entry) -> Schema:

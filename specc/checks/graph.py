@@ -6,16 +6,9 @@ from typing import Any
 import keras
 
 from specc.compiler import Network, Step, final_activation
-from specc.compiler.masks import mask_of
+from specc.compiler.masks import is_visible, mask_of
 from specc.diagnostics import Diagnostic, warning
 from specc.spec import LayerSpec
-
-_USE_UP_MASKS = (
-    keras.layers.RNN,
-    keras.layers.Bidirectional,
-    keras.layers.GlobalAveragePooling1D,
-    keras.Model,
-)
 
 
 def check(network: Network) -> Iterator[Diagnostic]:
@@ -74,17 +67,20 @@ def _softmax(step: Step, layer: LayerSpec) -> Iterator[Diagnostic]:
 
 
 def _dropped_mask(step: Step) -> Iterator[Diagnostic]:
-    layer = step.layers[0]
-    masked = any(mask_of(source) is not None for source in _sources(step.outputs[0]))
-    stock = not step.kind.startswith("code.")
-    if masked and stock and mask_of(step.outputs[0]) is None and not isinstance(layer, _USE_UP_MASKS):
-        if step.kind.endswith("Attention"):
-            return  # the mask of its values has done its work
-        merges = len(step.sources) > 1
-        advice = (
-            "join them in a Lambda, which keeps the mask"
-            if merges
-            else "remove `mask_zero`, if that is meant"
-        )
+    layer, sources = step.layers[0], _sources(step.outputs[0])
+    masks = [mask_of(source) is not None for source in sources]
+    if not any(masks) or step.kind.startswith("code.") or isinstance(layer, keras.Model):
+        return
+    if isinstance(layer, keras.layers.RNN | keras.layers.Bidirectional):
+        # Only a mask from across the edge of a shared model is not handed over by name.
+        lost = not is_visible(mask_of(sources[0])) and masks[0] and (layer.return_sequences or len(masks) > 1)
+        advice = "keep it on the same side of the shared model's edge as the layer that makes the mask"
+    elif len(masks) > 1:
+        lost = not all(masks) and not step.kind.endswith("Attention") and len(step.sources) > 1
+        advice = "join them in a Lambda, which keeps the mask"
+    else:
+        lost = mask_of(step.outputs[0]) is None and step.kind != "GlobalAveragePooling1D"
+        advice = "use a layer that heeds masks, or remove `mask_zero`"
+    if lost:
         message = f"`{step.kind}` drops the mask of what comes in, so padding counts as data from here on"
         yield warning("mask-dropped", message, step.spec.position, advice)

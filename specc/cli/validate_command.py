@@ -15,7 +15,12 @@ from specc.diagnostics.formats import FORMATS
 @options.overrides
 @options.code
 def command(
-    paths: tuple[Path, ...], no_data: bool, strict: bool, form: str, overrides: tuple[str, ...], code: tuple[Path, ...]
+    paths: tuple[Path, ...],
+    no_data: bool,
+    strict: bool,
+    form: str,
+    overrides: tuple[str, ...],
+    code: tuple[Path, ...],
 ) -> None:
     """Check specs, or folders of them, without training.
 

@@ -21,18 +21,28 @@ _OPERATIONS = {
 
 def final_activation(tensor: Any) -> str | None:
     """An activation's name, through reshapes and nested models; None where it cannot be told."""
+    return _follow(tensor, {}, {})
+
+
+def _follow(tensor: Any, outside: dict[int, Any], known: dict[int, str | None]) -> str | None:
+    """`outside` holds what the inputs of the nested models on the way were given."""
+    if id(tensor) in outside:
+        rest = {key: given for key, given in outside.items() if key != id(tensor)}
+        return _follow(outside[id(tensor)], rest, {})
     operation, node, index = tensor._keras_history
+    sources = operation._inbound_nodes[node].input_tensors
     while isinstance(operation, keras.layers.TimeDistributed | keras.layers.SpectralNormalization):
         operation = operation.layer
     name = type(operation).__name__
-    sources = tensor._keras_history.operation._inbound_nodes[node].input_tensors
-    if isinstance(operation, keras.Model):
-        inner = getattr(operation, "outputs", None)
-        return final_activation(inner[index]) if inner else None
+    if isinstance(operation, keras.Model) and getattr(operation, "outputs", None):
+        given = dict(zip(map(id, operation.inputs), sources, strict=False))
+        return _follow(operation.outputs[index], outside | given, {})
     if not type(operation).__module__.startswith("keras."):
         return None
     activation = getattr(getattr(operation, "activation", None), "__name__", None)
     if name.startswith(_PASS_THROUGH) or (name == "Activation" and activation == "linear"):
-        found = {final_activation(source) for source in sources}
-        return found.pop() if len(found) == 1 else None
+        if id(tensor) not in known:  # branches that join again would be walked once for each path
+            found = {_follow(source, outside, known) for source in sources}
+            known[id(tensor)] = found.pop() if len(found) == 1 else None
+        return known[id(tensor)]
     return activation or ("linear" if name in _AFFINE else _OPERATIONS.get(name))

@@ -6,6 +6,7 @@ from typing import Any
 import keras
 
 from specc.catalogue import lookup
+from specc.compiler.masks import call_keeping_masks
 from specc.diagnostics import Position, SpeccError, error, suggest
 from specc.spec import LayerSpec
 
@@ -30,7 +31,7 @@ def call_layer(layer: keras.Layer, spec: LayerSpec, given: Any) -> Any:
         operands = _operands(spec, parameters, given, entry is not None)
     if parameters[:1] == ("query",) and len(operands) == 1:
         keywords.setdefault("value", operands[0])  # self-attention
-    return layer(*operands, **keywords)
+    return call_keeping_masks(layer, operands, keywords) if entry else layer(*operands, **keywords)
 
 
 def _check_keywords(spec: LayerSpec, keywords: Mapping[str, Any], parameters: tuple[str, ...]) -> None:
@@ -76,7 +77,9 @@ def shape_error(spec: LayerSpec, sources: Mapping[str, Any], feeders: list[str],
 def _cure(spec: LayerSpec, shapes: list[tuple[int | None, ...]], feeders: list[str]) -> str:
     kind, rank = spec.kind.name, len(shapes[0]) if shapes else 0
     spatial = next((size for size in (1, 2, 3) if f"{size}D" in kind), None)
-    spatial = 2 if lookup("application", kind) else spatial
+    spatial = (
+        2 if lookup("application", kind) or kind.startswith(("Random", "Resizing", "CenterCrop")) else spatial
+    )
     if feeders and feeders[0] in _RECURRENT and rank == 2:
         return f"set `return_sequences: true` on the {feeders[0]} before it"
     if kind in _MERGING:

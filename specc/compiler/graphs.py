@@ -30,7 +30,7 @@ def build_network(spec: Spec, code: Code, allocate: bool = True) -> Network:
                 continue
 
 
-class _Widened(Exception):  # noqa: N818
+class _Widened(Exception):
     """A shared model is used on inputs that its first use did not allow for, so the build starts again."""
 
 

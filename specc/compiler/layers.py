@@ -3,9 +3,14 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import keras
+from keras.src.backend import compute_output_spec
+from keras.src.layers.preprocessing.image_preprocessing.base_image_preprocessing_layer import (
+    BaseImagePreprocessingLayer,
+)
 
 from specc.catalogue import lookup
 from specc.compiler.applications import build_application
@@ -41,6 +46,8 @@ class LayerMaker:
             if lookup("application", spec.kind.name):
                 return self._application(spec, path, given, wanted)
             layer = self._layer(spec, keras_name(path), given, is_output)
+            if isinstance(layer, BaseImagePreprocessingLayer) and isinstance(given, keras.KerasTensor):
+                _try_on_images(layer, given)
             outputs = tuple(keras.tree.flatten(call_layer(layer, spec, given)))
         for output in outputs:
             if any(size is not None and size <= 0 for size in output.shape):
@@ -124,6 +131,13 @@ class LayerMaker:
 def is_stateful(kind: Kind) -> bool:
     inner = (value for value in kind.arguments.values() if isinstance(value, Kind))
     return bool(kind.arguments.get("stateful")) or any(map(is_stateful, inner))
+
+
+def _try_on_images(layer: keras.Layer, given: Any) -> None:
+    """These layers declare their output without looking at their input, and take a batch for one image."""
+    if len(given.shape) != 4:
+        raise ValueError("it takes images with a height, a width and channels")
+    compute_output_spec(partial(layer.call, training=True), given)
 
 
 def _binds(function: Callable[..., Any], arguments: Mapping[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Masks across what Keras drops them at: bare operations, and the edges of a nested model."""
+"""Masks across what Keras drops them at: bare operations, some layers, and the edges of a nested model."""
 
 import inspect
 from typing import Any
@@ -10,6 +10,7 @@ from specc.expr.functions import ALONG_AXIS, ELEMENTWISE
 
 _KEEP_SHAPE = ELEMENTWISE | {"zeros_like", "ones_like", "full_like", "normal", "uniform"}
 _NEW_AXIS = ("expand_dims", "stack")
+_OVER_STEPS = (keras.layers.RNN, keras.layers.Bidirectional, keras.layers.TimeDistributed)
 _HIDDEN = "hidden_mask"
 
 
@@ -22,8 +23,12 @@ def hide_mask(tensor: Any, shape: tuple[int | None, ...]) -> None:
     tensor._keras_mask = keras.Input(batch_shape=shape, dtype="bool", name=_HIDDEN)
 
 
+def is_visible(mask: Any) -> bool:
+    return mask is not None and all(source.name != _HIDDEN for source in keras.utils.get_source_inputs(mask))
+
+
 def require_visible(mask: Any) -> Any:
-    if any(source.name == _HIDDEN for source in keras.utils.get_source_inputs(mask)):
+    if not is_visible(mask):
         advice = "a mask cannot cross the edge of a shared model into a Lambda: keep the Lambda and the layer"
         advice += " that makes the mask on one side, or write `unmasked(x)`"
         raise error("mask-lost", "this would drop the mask of what comes in", None, advice)
@@ -37,6 +42,34 @@ def with_mask(tensor: Any, mask: Any, name: str) -> Any:
     result = keras.Model(inner, identity(inner), name=name, dtype="float32")(tensor, mask=mask)
     result._keras_mask = mask
     return result
+
+
+def call_keeping_masks(layer: keras.Layer, operands: list[Any], keywords: dict[str, Any]) -> Any:
+    """Call a layer, and mend the three places where Keras loses a mask that the layer is meant to heed."""
+    if isinstance(layer, keras.layers.MultiHeadAttention):
+        # It wipes the masks off its inputs, which a residual connection reads afterwards. So it gets copies.
+        masked = {
+            id(each): each for each in keras.tree.flatten([operands, keywords]) if mask_of(each) is not None
+        }
+        copies = {
+            key: keras.layers.Rescaling(1.0, name=f"{layer.name}.copy{index}")(tensor)
+            for index, (key, tensor) in enumerate(masked.items())
+        }
+        operands, keywords = keras.tree.map_structure(
+            lambda each: copies.get(id(each), each), (operands, keywords)
+        )
+    if (
+        not isinstance(layer, _OVER_STEPS)
+        or "mask" in keywords
+        or not is_visible(mask := mask_of(operands[0]))
+    ):
+        return layer(*operands, **keywords)
+    # With an initial state it would get no mask, and it never hands one on.
+    outputs = keras.tree.flatten(layer(*operands, **keywords, mask=mask))
+    if getattr(layer, "return_sequences", True):
+        for index in range(2 if getattr(layer, "merge_mode", "") is None else 1):
+            outputs[index] = with_mask(outputs[index], mask, f"{layer.name}.masked{index or ''}")
+    return outputs
 
 
 def mask_after(name: str, operands: tuple[Any, ...], keywords: dict[str, Any], result: Any) -> Any:

@@ -57,12 +57,12 @@ def metric_of(kind: Kind, loss: Kind | None, output: Any, code: Code) -> keras.M
     if kind.name == "accuracy":
         return _accuracy(name, loss or Kind(""), output)
     if kind.name == "Lambda":
-        return keras.metrics.MeanMetricWrapper(score_function(kind), name=name)
+        return keras.metrics.MeanMetricWrapper(_on_floats(score_function(kind)), name=name)
     if not kind.is_code:
         return instantiate("metric", replace(kind, arguments={**kind.arguments, "name": name}), code)
     made = instantiate("metric", replace(kind, arguments=_without_name(kind)), code)
     if not isinstance(made, keras.Metric):
-        return keras.metrics.MeanMetricWrapper(made, name=name)
+        return keras.metrics.MeanMetricWrapper(_on_floats(made), name=name)
     made.name = name if "name" in kind.arguments else made.name
     return made
 
@@ -74,6 +74,11 @@ def score_function(kind: Kind) -> Function:
 
     score.__name__ = kind.arguments.get("name", "lambda")
     return score
+
+
+def _on_floats(score: Function) -> Function:
+    """Keras casts and aligns the target for a loss function, but not for a metric's."""
+    return lambda y_true, y_pred: score(keras.ops.cast(aligned(y_true, y_pred), y_pred.dtype), y_pred)
 
 
 def _without_name(kind: Kind) -> dict[str, Any]:

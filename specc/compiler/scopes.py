@@ -9,7 +9,7 @@ from specc.diagnostics import error, suggest
 from specc.spec import Reference, Sources
 
 
-class Unbuilt(Exception):  # noqa: N818
+class Unbuilt(Exception):
     """A source is missing because of a mistake that has been reported."""
 
 

@@ -22,7 +22,12 @@ def as_json(diagnostics: Sequence[Diagnostic]) -> str:
     def record(found: Diagnostic) -> dict[str, Any]:
         at = found.position or _NOWHERE
         place = {"file": at.file, "line": at.line or 1, "column": at.column or 1}
-        return place | {"severity": found.severity, "code": found.code, "message": found.message, "help": found.help}
+        return place | {
+            "severity": found.severity,
+            "code": found.code,
+            "message": found.message,
+            "help": found.help,
+        }
 
     return json.dumps(list(map(record, diagnostics)), indent=2) + "\n"
 
@@ -30,7 +35,12 @@ def as_json(diagnostics: Sequence[Diagnostic]) -> str:
 def as_github(diagnostics: Sequence[Diagnostic]) -> str:
     def annotation(found: Diagnostic) -> str:
         at = found.position or _NOWHERE
-        place = {"file": at.file, "line": at.line, "col": at.column, "endColumn": at.column and at.column + at.length}
+        place = {
+            "file": at.file,
+            "line": at.line,
+            "col": at.column,
+            "endColumn": at.column and at.column + at.length,
+        }
         values = {**place, "title": f"specc {found.code}"}
         properties = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in values.items() if value)
         level = "notice" if found.severity == "note" else found.severity

@@ -7,7 +7,7 @@ _LONGEST_NAME = 100  # matching is quadratic in the length, and no typo is longe
 
 
 def did_you_mean(word: str, options: Iterable[str]) -> str | None:
-    by_folded = {option.lower(): option for option in options}
+    by_folded = {option.lower(): option for option in reversed(list(options))}
     close = get_close_matches(word.lower()[:_LONGEST_NAME], by_folded, n=1, cutoff=0.65)
     return f"did you mean `{by_folded[close[0]]}`?" if close else None
 

@@ -65,7 +65,9 @@ class Validation:
         problems, dataset = Collector(), None
         if spec.data and self.read_data:
             with problems.catching():
-                dataset = building.load_dataset(spec, self._code, building.fitted_with_weights(spec), fetch=False)
+                dataset = building.load_dataset(
+                    spec, self._code, building.fitted_with_weights(spec), fetch=False
+                )
         unread = problems.diagnostics
         if [each.code for each in unread] == ["data-not-fetched"] or (spec.data and not self.read_data):
             problems = Collector()
@@ -77,7 +79,9 @@ class Validation:
             facts = dataset.facts if dataset else building.stand_in_facts(spec) if spec.data else DataFacts()
             problems.add(*building.check(spec, self._code, facts, dataset, allocate=False).warnings)
         except SpeccError as failure:
-            problems.add(*_despite_stand_ins(failure.diagnostics) if spec.data and not dataset else failure.diagnostics)
+            problems.add(
+                *_despite_stand_ins(failure.diagnostics) if spec.data and not dataset else failure.diagnostics
+            )
         return problems.diagnostics
 
 
@@ -102,4 +106,6 @@ def _specs_at(path: Path) -> list[Path]:
 def _heirs(base: Path, files: Sequence[Path]) -> list[Path]:
     own = base.resolve()
     candidates = {file.resolve(): file for file in (*neighbours(base), *files)}
-    return [file for real, file in candidates.items() if base_of(file) == own and real not in (own, base_of(base))]
+    return [
+        file for real, file in candidates.items() if base_of(file) == own and real not in (own, base_of(base))
+    ]

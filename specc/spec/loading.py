@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from specc.diagnostics import Collector, SpeccError, error, Position
+from specc.diagnostics import Collector, Position, SpeccError, error
 from specc.spec.conformance import conform
 from specc.spec.merging import override, read_with_bases
 from specc.spec.nodes import Node

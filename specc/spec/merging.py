@@ -142,7 +142,8 @@ def _kind_of(node: Node, trail: Trail) -> Entry | None:
     if isinstance(node.value, str):
         return None if trail[:2] in _ENCODER_HOMES else _entry(node.value, trail)
     keys = [key for key in node.entries if key not in LAYER_KEYS]
-    return _entry(keys[0], trail) if len(keys) == 1 else None
+    entry = _entry(keys[0], trail) if len(keys) == 1 else None
+    return entry if entry and entry.name == keys[0] else None  # `precision` is a setting, and a bare metric
 
 
 _ENCODER_HOMES = (("data", "inputs"), ("data", "targets"))

@@ -167,6 +167,8 @@ class _Reader:
         mark: Any = failure.problem_mark
         position = self._at(mark.line, mark.column)
         before, here = position.text[: mark.column], position.text[mark.column :][:1]
+        if "nesting" in str(failure):  # libyaml reads ahead, and meets its own limit first
+            check_extent(1, mark.index, position)
         if before.endswith("$") and here == "{":
             return braced_param(position)
         if here == "\t":
