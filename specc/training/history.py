@@ -45,9 +45,7 @@ class History(keras.callbacks.Callback):
         self._began, self.seconds_before = time.perf_counter() - self.seconds_before, 0.0
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        arrays = {
-            key: np.asarray(logs[key]) for key in sorted(logs, key=_column_order) if key not in NOT_LOGS
-        }
+        arrays = {key: np.asarray(logs[key]) for key in sorted(logs, key=column_order) if key not in NOT_LOGS}
         numbers = {key: array.tolist() for key, array in arrays.items() if array.dtype.kind in "biuf"}
         row = {"epoch": epoch + 1, **numbers, "seconds": round(self.seconds, 4)}
         self.rows.append(row | {"phase": self.phase} if self.phase else row)
@@ -55,7 +53,7 @@ class History(keras.callbacks.Callback):
             file.add(view(self.rows[-1]))
 
 
-def _column_order(key: str) -> tuple[bool, ...]:
+def column_order(key: str) -> tuple[bool, ...]:
     return key == "learning_rate", key.startswith("val_"), key.removeprefix("val_") != "loss"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from specc.diagnostics import printable
 from specc.runs import scores_in_line
-from specc.training.history import NOT_LOGS, History
+from specc.training.history import NOT_LOGS, History, column_order
 from specc.training.keeping import Keeping
 from specc.training.pausing import Logs, Pausing, Place
 
@@ -88,12 +88,13 @@ class Bar(Lines):
         if time.monotonic() - self._drawn_at < _REDRAW_SECONDS:
             return
         steps = self.params["steps"]
+        scores = {key: logs[key] for key in sorted(logs, key=column_order) if key != "learning_rate"}
         self.display.update(
             self._task,
             description=self._counted(place.epoch),
             completed=place.epoch * steps + place.batch,
             total=self.params["epochs"] * steps,
-            scores=printable(scores_in_line(logs)),
+            scores=printable(scores_in_line(scores)),
         )
         self.flush()
 
