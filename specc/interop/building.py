@@ -122,10 +122,12 @@ class _Builder:
         if value not in self.made:
             with _blamed(value.name):
                 self.made[value] = self._model(value) if isinstance(value, Graph) else self._component(value)
+            if not value.trainable:
+                self.made[value].trainable = False
         return self.made[value]
 
     def _component(self, part: Component) -> Any:
-        own = {"name": part.name or None, "trainable": part.trainable} if part.family == "layer" else {}
+        own = {"name": part.name or None} if part.family == "layer" else {}
         if part.kind == "Lambda":
             extra = part.arguments.get("arguments") or None
             return keras.layers.Lambda(_custom_object(part, self.custom), arguments=extra, **own)
@@ -153,14 +155,10 @@ class _Builder:
         if graph.sequential:
             ((name, first),) = [(name, node) for name, node in graph.nodes.items() if isinstance(node, Input)]
             layers = [self.value(node.layer) for node in graph.nodes.values() if isinstance(node, Call)]
-            model = keras.Sequential(
+            return keras.Sequential(
                 [_input(name, first), *layers] if first.shape else layers, name=graph.name
             )
-        else:
-            model = self._functional(graph)
-        if not graph.trainable:
-            model.trainable = False
-        return model
+        return self._functional(graph)
 
     def _functional(self, graph: Graph) -> keras.Model:
         results: dict[str, Any] = {}

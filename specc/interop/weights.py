@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import h5py
 import keras
 import numpy as np
+from keras.src.saving import saving_lib
 
 from specc.compiler import assign_weights
 from specc.diagnostics import Position, SpeccError, error
@@ -81,8 +83,18 @@ def _load_by_keras(twin: Twin, path: Path) -> None:
         )
     try:
         keras.Model.load_weights(twin.model, path.resolve())
+        if suffix == ".keras":
+            _load_vocabularies(twin.model, path)
     except (ValueError, OSError, KeyError) as failure:
         raise _mismatch(" ".join(str(failure).split())[:400], path) from None
+
+
+def _load_vocabularies(model: keras.Model, path: Path) -> None:
+    """Keras reads those that a layer adapted only in `load_model`, which imports what the file names."""
+    with open_archive(path) as archive:
+        if any(name.endswith("/vocabulary.txt") for name in archive.namelist()):
+            with closing(saving_lib.DiskIOStore("assets", archive, mode="r")) as assets:
+                saving_lib._load_state(model, None, assets, inner_path="", visited_saveables=set())
 
 
 def _listed_values(twin: Twin, root: h5py.Group, path: Path) -> Iterator[tuple[Layer, list[np.ndarray]]]:

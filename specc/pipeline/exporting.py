@@ -1,12 +1,13 @@
 """A trained network in the formats that work without specc."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from specc.diagnostics import Diagnostic, Position, SpeccError, error
+from specc.diagnostics.records import Severity
 from specc.pipeline.opening import Trained, open_trained
 from specc.runs import replacing
 from specc.spec import Spec
@@ -23,6 +24,7 @@ FILES = {
     "onnx": "model.onnx",
     "litert": "model.tflite",
 }
+_OF_THE_RUN = ("model.keras", "spec.yaml", "run.json", "data.json", "metrics.json")
 _ONNX_PACKAGES = ("tf2onnx", "onnx", "onnxruntime")
 
 
@@ -47,8 +49,8 @@ def write_run_exports(trained: Trained, folder: Path) -> list[Diagnostic]:
                 remarks += _write(trained, form, folder / FILES[form]).notes
         except SpeccError as failure:
             # The trained model is safe, so only a format that the spec asked for fails the run.
-            severity = "error" if form in trained.spec.export else "warning"
-            remarks += [replace(found, severity=severity) for found in failure.diagnostics]  # type: ignore[arg-type]
+            severity: Severity = "error" if form in trained.spec.export else "warning"
+            remarks += [replace(found, severity=severity) for found in failure.diagnostics]
     return remarks
 
 
@@ -71,7 +73,7 @@ def export(
             "export-path", "Keras opens this format only under a name that ends in .keras", None, advice
         )
     for path in _files(form, target):
-        _check_free(path, source, force)
+        check_free(path, [source, *(source / name for name in _OF_THE_RUN)], force)
     trained = open_trained(source, code, overrides)
     return _write(trained if form == "keras" else _in_float32(trained), form, target, part)
 
@@ -103,6 +105,9 @@ def _write_draft(
 ) -> Diagnostic | None:
     from specc.interop.exports import keras_files, litert, saved_model
 
+    if form in ("onnx", "litert") and network.model.inputs[0].shape[0]:
+        message = f"`{form}` cannot carry the state of a `stateful` layer from one call to the next"
+        raise error("export-failed", message, help="use `saved_model` or `keras`, which can")
     if form == "keras":
         keras_files.write_keras(network.model, draft, trained.code.objects)
     elif form in ("yaml", "json"):
@@ -136,11 +141,11 @@ def _in_float32(trained: Trained) -> Trained:
     """Mixed precision is a way to train; the weights are float32, and other runtimes lack bfloat16."""
     if not trained.spec.train.precision.startswith("mixed"):
         return trained
-    from specc.compiler import build_network
+    from specc.compiler import assign_weights, build_network
 
     spec = replace(trained.spec, train=replace(trained.spec.train, precision="float32"))
     network = build_network(spec, trained.code)
-    network.model.set_weights(trained.network.model.get_weights())
+    assign_weights(network.model, trained.network.model.get_weights())
     return replace(trained, spec=spec, network=network)
 
 
@@ -152,20 +157,14 @@ def _check_installed(form: str, position: Position | None) -> None:
         )
 
 
-def _check_free(path: Path, source: Path, force: bool) -> None:
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+def check_free(path: Path, sources: Iterable[Path], force: bool) -> None:
+    """Refuse to write over a source at all, and over an earlier result without `force`."""
+    if not path.exists() or not (any(path.iterdir()) if path.is_dir() else path.stat().st_size):
         return
     place = Position(str(path))
-    if path.samefile(source) or (
-        source.is_dir() and path.parent.samefile(source) and path.name in _OF_THE_RUN
-    ):
-        raise error("exists", "the export would replace what it is made from", place, "give another `-o`")
+    if any(source.exists() and path.samefile(source) for source in sources):
+        raise error("exists", "the result would replace what it is made from", place, "give another `-o`")
     if path.is_dir() and not (path / "saved_model.pb").exists():
         raise error("exists", "this folder holds other files", place, "give a new or empty folder as `-o`")
     if not force:
-        raise error(
-            "exists", "this exists already", place, "give another `-o`, or add `--force` to replace it"
-        )
-
-
-_OF_THE_RUN = ("model.keras", "spec.yaml", "run.json", "data.json", "metrics.json")
+        raise error("exists", "this exists already", place, "give another `-o`, or replace it with `--force`")

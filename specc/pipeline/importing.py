@@ -9,7 +9,7 @@ from specc.compiler import Code, Network, build_network
 from specc.compiler.environment import weights_allocated
 from specc.diagnostics import Diagnostic, Position, SpeccError, error
 from specc.interop.building import Twin, build, missing_parts
-from specc.interop.files import located, open_model_file
+from specc.interop.files import ModelFile, located, open_model_file
 from specc.interop.graphs import Graph, Input, walk
 from specc.interop.importing.drafting import draft
 from specc.interop.importing.marks import marked_yaml
@@ -17,8 +17,9 @@ from specc.interop.importing.specs import facts_of, spec_settings
 from specc.interop.importing.transfer import transfer
 from specc.interop.reading import read
 from specc.interop.weights import load_weights
+from specc.pipeline.exporting import check_free
 from specc.runs import replacing, write_text
-from specc.spec import DataFacts, bind, loads
+from specc.spec import DataFacts, bind, loads, to_yaml
 
 
 @dataclass(frozen=True)
@@ -38,41 +39,46 @@ def import_model(
     force: bool = False,
 ) -> Imported:
     """Without `target` nothing is written, and the spec has no weights."""
+    if weights and not target:
+        raise error("no-output", "the weights go beside the spec, which has no file", help="add `-o SPEC`")
     with located(source):
         file = open_model_file(source)
-        reading = read(file.document)
-        graph, loaded = reading.graph, Code(code)
-        if weights and not target:
-            raise error(
-                "no-output", "the weights go beside the spec, which has no file", help="add `-o SPEC`"
-            )
-        weights = weights or (source if file.has_weights and target else None)
-        path = target or Path("spec.yaml")
-        converted = path.with_name(f"{path.stem}.weights.h5")
-        for written in ([target] if target else []) + ([converted] if weights else []):
-            _check_free(written, [source, weights or source], force)
-
-        twin, notes = _twin(graph, loaded, weights is not None)
-        if twin and weights:
-            load_weights(twin, weights, reading.version)
-        # Weights that cannot be converted now are matched later, by the layers' names.
-        made = draft(graph, facts_of(twin) if twin else {}, keep_names or bool(weights and not twin))
-        settings, left_out = spec_settings(graph, made, file.training)
-        text, marks = marked_yaml(settings, str(path))
-        network, problems = _network(text, path, loaded, bool(twin and weights)) if twin else (None, [])
-        notes += [*reading.notes, *left_out, *([] if network else marks), *([] if marks else problems)]
-        if weights and twin and network:
-            transfer(twin, made, network)
-            with replacing(converted) as scratch:
-                network.model.save_weights(scratch)
-        if weights:
-            settings["weights"] = _relative(converted if network else weights, path)
-            text, _ = marked_yaml(settings, str(path))
+        if target:
+            weights = weights or (source if file.has_weights else None)
+            for path in (target, _beside(target)) if weights else (target,):
+                check_free(path, [source, weights or source], force)
+        imported = _convert(file, weights, target or Path("spec.yaml"), Code(code), keep_names)
     if target:
-        write_text(target, text)
-    files = [*([target] if target else []), *([converted] if weights and network else [])]
-    placed = (replace(note, position=note.position or Position(str(source))) for note in notes)
-    return Imported(text, tuple(files), tuple(placed))
+        write_text(target, imported.text)
+    notes = tuple(replace(note, position=note.position or Position(str(source))) for note in imported.notes)
+    return replace(imported, files=(target, *imported.files) if target else (), notes=notes)
+
+
+def _convert(file: ModelFile, weights: Path | None, path: Path, code: Code, keep_names: bool) -> Imported:
+    """Writes the weights, if the spec can be built as it is."""
+    reading = read(file.document)
+    twin, faults = _twin(reading.graph, code, allocate=weights is not None)
+    if twin and weights:
+        load_weights(twin, weights, reading.version)
+    # Weights that cannot be converted now are matched later, by the layers' names.
+    made = draft(reading.graph, facts_of(twin) if twin else {}, keep_names or bool(weights and not twin))
+    settings, left_out = spec_settings(reading.graph, made, file.training)
+    text, marks = marked_yaml(settings, str(path))
+    network, problems = _network(text, path, code, allocate=weights is not None) if twin else (None, [])
+    notes = (*faults, *reading.notes, *left_out, *(() if network else marks or problems))
+    if weights is None:
+        return Imported(text, (), notes)
+    if twin and network:
+        transfer(twin, made, network)
+        weights = _beside(path)
+        with replacing(weights) as scratch:
+            network.model.save_weights(scratch)
+    text += to_yaml({"weights": _relative(weights, path)})
+    return Imported(text, (weights,) if network else (), notes)
+
+
+def _beside(spec: Path) -> Path:
+    return spec.with_name(f"{spec.stem}.weights.h5")
 
 
 def _twin(graph: Graph, code: Code, allocate: bool) -> tuple[Twin | None, list[Diagnostic]]:
@@ -100,13 +106,3 @@ def _network(text: str, path: Path, code: Code, allocate: bool) -> tuple[Network
 def _relative(file: Path, spec: Path) -> str:
     text = Path(os.path.relpath(file.resolve(), spec.parent.resolve())).as_posix()
     return f"./{text}" if text.startswith(("$", "~")) else text
-
-
-def _check_free(path: Path, sources: list[Path], force: bool) -> None:
-    place = Position(str(path))
-    if path.exists() and any(map(path.samefile, sources)):
-        raise error("exists", "the import would replace what it is made from", place, "give another `-o`")
-    if path.exists() and not (force and path.is_file()):
-        raise error(
-            "exists", "this exists already", place, "give another `-o`, or add `--force` to replace it"
-        )

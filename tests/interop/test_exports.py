@@ -152,6 +152,34 @@ def test_a_served_model_does_not_augment(write, cli):
     np.testing.assert_array_equal(found, images.reshape(20, 16))
 
 
+def test_a_text_model_serves_text(write, cli):
+    write("text,mood\n" + "good fine,up\nbad poor,down\n" * 4, "notes.csv")
+    spec = """
+        data:
+          source: {table: notes.csv}
+          inputs: {words: {text: {field: text, length: 2}}}
+          targets: {mood: mood}
+        model:
+          layers:
+            - Embedding: {input_dim: $data.words.tokens, output_dim: 4}
+            - Flatten
+            - Dense: {units: 2, activation: softmax}
+        loss: sparse_categorical_crossentropy
+        optimizer: {Adam: 0.1}
+        train: {epochs: 2, batch_size: 2, precision: mixed_bfloat16}
+    """
+    assert cli("train", write(spec), "--out", "run").exit_code == 0
+    assert cli("export", "run", "--format", "saved_model", "-o", "served").stderr == ""
+    loaded = tf.saved_model.load("served")
+    answers = loaded.signatures["serving_default"](text=tf.constant(["Good, fine!", "bad poor"]))
+    assert answers["mood"].numpy().tolist() == [b"up", b"down"]
+
+
+def test_state_is_not_dropped_silently(write, cli):
+    spec = with_weights(write, "model: {inputs: {x: [3, 2]}, layers: [{LSTM: {units: 2, stateful: true}}]}")
+    assert "cannot carry the state" in cli("export", spec, "--format", "onnx", "-o", "model.onnx").stderr
+
+
 def test_a_recurrent_layer_fixes_the_batch_size_of_litert(write, cli):
     spec = with_weights(write, "model: {inputs: {x: [3, 2]}, layers: [{LSTM: 2}]}")
     result = cli("export", spec, "--format", "litert", "-o", "model.tflite")

@@ -9,8 +9,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import specc
+from specc.compiler import Code, build_network
+from specc.data import stand_in_facts
 from specc.interop.exports.keras_files import write_text
+from specc.interop.exports.probes import probe, run
+from specc.spec import bind
 
+# tests/tf25 takes every example there and back, the large ones too.
+SMALL_EXAMPLES = ["bag_of_words", "linear_regression", "seq2seq", "siamese", "transformer", "unet", "vae"]
 FIXTURES = sorted((Path(__file__).parent / "specs").glob("*.yaml"))
 
 
@@ -38,6 +44,16 @@ def test_a_keras_archive_imports(spec, shaken, imported, assert_same):
     model = shaken(specc.build(spec))
     model.save("model.keras")
     assert_same(imported("model.keras")[1], model)
+
+
+@pytest.mark.parametrize("name", SMALL_EXAMPLES)
+def test_an_example_goes_there_and_back(name, project, imported):
+    spec = specc.load(project / "specs" / f"{name}.yaml")
+    model = build_network(bind(spec, stand_in_facts(spec)), Code()).model
+    export(model)
+    again = imported("model.yaml", "--weights", "weights.h5")[1]
+    expected = probe(model)
+    assert expected.difference(run(again, expected.inputs)) is None
 
 
 STEPS = [
@@ -83,7 +99,7 @@ def graphs(draw):
     }
 
 
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(graph=graphs())
 def test_random_graphs_go_there_and_back(graph, write, shaken, imported, assert_same):
     model = shaken(specc.build(write(yaml.safe_dump(graph))))

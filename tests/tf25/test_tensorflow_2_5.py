@@ -26,7 +26,6 @@ SPECS = [
     for path in sorted(folder.glob("*.yaml"))
     if " code." not in path.read_text(encoding="utf-8")
 ]
-NEEDS_KERAS_3 = {}
 
 pytestmark = pytest.mark.skipif(
     not PYTHON, reason="SPECC_TF25_PYTHON does not name a Python with TensorFlow 2.5"
@@ -77,9 +76,6 @@ def exports(tmp_path_factory):
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)
 def test_model_from_yaml_opens_the_export_and_predicts_the_same(exports, path):
     reason, expected, folder = exports[path]
-    if path.stem in NEEDS_KERAS_3:
-        assert NEEDS_KERAS_3[path.stem] in reason
-        return
     assert reason is None
     assert not (folder / "failure.txt").exists(), (folder / "failure.txt").read_text()
     outputs = arrays(folder / "outputs.npz")
@@ -87,6 +83,16 @@ def test_model_from_yaml_opens_the_export_and_predicts_the_same(exports, path):
         assert found.shape == wanted.shape
         if not random:
             assert_close(found, wanted)
+
+
+@pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)
+def test_the_export_imports_again(exports, path, cli):
+    _, expected, folder = exports[path]
+    result = cli(
+        "import", folder / "model.yaml", "--weights", folder / "weights.h5", "-o", folder / "spec.yaml"
+    )
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert expected.difference(run(specc.build(folder / "spec.yaml"), expected.inputs)) is None
 
 
 def test_what_it_writes_opens_here(cli, tmp_path):

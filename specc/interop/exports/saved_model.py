@@ -28,14 +28,14 @@ def write_saved_model(network: Network, codec: "Codec", path: Path) -> None:
     def endpoint(specs: Mapping[str, tf.TensorSpec]) -> Endpoint:
         return serve, {names[f]: tf.TensorSpec(spec.shape, spec.dtype, names[f]) for f, spec in specs.items()}
 
-    endpoints = {"serve": endpoint(fields)} | (
-        {"serve_bytes": endpoint(with_bytes)} if with_bytes != fields else {}
-    )
-    example = {
-        names[field]: tf.constant(value, fields[field].dtype) for field, value in codec.example().items()
-    }
+    endpoints = {"serve": endpoint(fields)}
+    if with_bytes != fields:
+        endpoints["serve_bytes"] = endpoint(with_bytes)
+    rows = codec.example(network.model.inputs[0].shape[0] or 2)
+    example = {names[field]: tf.constant(value, fields[field].dtype) for field, value in rows.items()}
+    expected = Probe([], network.model, lambda: serve(example))
     with converting("a SavedModel"):
-        expected = Probe([], network.model, lambda: serve(example))
+        codec.encode({field: example[name] for field, name in names.items()})  # builds its layers
         save_endpoints(network.model, endpoints, path, codec.resources)
         loaded = tf.saved_model.load(str(path))
         expected.check(loaded.signatures["serving_default"](**example), "SavedModel")
