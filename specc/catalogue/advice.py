@@ -32,13 +32,15 @@ REFUSED = {
 
 _RENAMED = {
     "lr": "learning_rate", "nb_epoch": "epochs", "nb_filter": "filters", "filter_length": "kernel_size",
-    "border_mode": "padding", "subsample": "strides", "subsample_length": "strides", "pool_length": "pool_size",
-    "stride": "strides", "init": "kernel_initializer", "output_dim": "units", "p": "rate", "bias": "use_bias",
-    "W_regularizer": "kernel_regularizer", "b_regularizer": "bias_regularizer", "dropout_W": "dropout",
-    "W_constraint": "kernel_constraint", "dropout_U": "recurrent_dropout", "dim_ordering": "data_format",
-    "inner_activation": "recurrent_activation", "alpha": "negative_slope", "l": "l2", "epsilon": "min_delta",
-    "samples_per_epoch": "steps_per_epoch", "acc": "accuracy", "CuDNNLSTM": "LSTM", "CuDNNGRU": "GRU",
-    "Deconvolution2D": "Conv2DTranspose", "AtrousConvolution2D": "Conv2D", "GroupQueryAttention": "GroupedQueryAttention",
+    "border_mode": "padding", "subsample": "strides", "subsample_length": "strides",
+    "pool_length": "pool_size", "stride": "strides", "init": "kernel_initializer", "output_dim": "units",
+    "p": "rate", "bias": "use_bias", "W_regularizer": "kernel_regularizer",
+    "b_regularizer": "bias_regularizer", "dropout_W": "dropout", "W_constraint": "kernel_constraint",
+    "dropout_U": "recurrent_dropout", "dim_ordering": "data_format",
+    "inner_activation": "recurrent_activation", "alpha": "negative_slope", "l": "l2",
+    "epsilon": "min_delta", "samples_per_epoch": "steps_per_epoch", "acc": "accuracy", "CuDNNLSTM": "LSTM",
+    "CuDNNGRU": "GRU", "Deconvolution2D": "Conv2DTranspose", "AtrousConvolution2D": "Conv2D",
+    "GroupQueryAttention": "GroupedQueryAttention",
 }  # fmt: skip
 
 _INPUT_SHAPE = "give the shape under `model.inputs`, or leave it to the data"

@@ -11,15 +11,15 @@ _MODE = t.choice("auto", "min", "max")
 
 # By `Kind.argument`, `family.argument` or `argument`; the most exact one wins.
 _TYPES: list[tuple[Schema, str]] = [
-    (t.COUNT, """units filters groups depth_multiplier input_dim output_dim num_heads key_dim value_dim head_dim
-        num_query_heads num_key_value_heads height width n num_bins num_tokens max_tokens lora_rank fft_length
-        frame_length frame_step output_sequence_length sequence_length sliding_window num_classes num_labels
-        top_k k gradient_accumulation_steps ema_overwrite_frequency decay_steps first_decay_steps classes
-        max_number power_iterations num_thresholds RandomPosterization.factor"""),
+    (t.COUNT, """units filters groups depth_multiplier input_dim output_dim num_heads key_dim value_dim
+        head_dim num_query_heads num_key_value_heads height width n num_bins num_tokens max_tokens lora_rank
+        fft_length frame_length frame_step output_sequence_length sequence_length sliding_window num_classes
+        num_labels top_k k gradient_accumulation_steps ema_overwrite_frequency decay_steps first_decay_steps
+        classes max_number power_iterations num_thresholds RandomPosterization.factor"""),
     (t.NATURAL, "seed patience cooldown start_from_epoch warmup_steps verbose class_id histogram_freq"),
     (t.INTEGER, "ignore_class IntegerLookup.mask_token"),
-    (t.NUMBER, """max_value min_value threshold mask_value fill_value baseline initial_value_threshold max_freq
-        lora_alpha logit_soft_cap"""),
+    (t.NUMBER, """max_value min_value threshold mask_value fill_value baseline initial_value_threshold
+        max_freq lora_alpha logit_soft_cap"""),
     (t.POSITIVE, """clipnorm clipvalue global_clipnorm loss_scale_factor decay_rate warmup_target
         adam_lr_ratio"""),
     (t.NON_NEGATIVE, "weight_decay min_delta min_lr initial_learning_rate epsilon stddev l1 l2"),
@@ -33,7 +33,8 @@ _TYPES: list[tuple[Schema, str]] = [
     (t.one_or_list(t.one_or_list(t.INTEGER)), "axes"),
     (t.one_or_list(t.NATURAL), "output_padding profile_batch"),
     (t.one_or_list(t.nullable(t.INTEGER)), "output_shape noise_shape"),
-    (t.one_or_list(t.one_or_list(t.NATURAL)), "cropping ZeroPadding1D.padding ZeroPadding2D.padding ZeroPadding3D.padding"),
+    (t.one_or_list(t.one_or_list(t.NATURAL)), """cropping ZeroPadding1D.padding ZeroPadding2D.padding
+        ZeroPadding3D.padding"""),
     (t.list_of(t.INTEGER, "a list of whole numbers"), "target_shape dims boundaries target_class_ids"),
     (t.list_of(t.NUMBER, "a list of numbers"), "value_range bin_boundaries values label_weights idf_weights"),
     (t.list_of(t.typed("a word or a whole number", "string", "integer")), "vocabulary"),

@@ -16,7 +16,8 @@ _CODE = r"^code\.\w+$"
 _CODE_OR_REFERENCE = rf"{t.REFERENCE}|{_CODE}"
 _BLOCK = r"^[^A-Z\W\d]\w*$"
 _PLAIN_FAMILIES = (
-    "optimizer", "schedule", "loss", "metric", "callback", "initializer", "regularizer", "constraint", "source",
+    "optimizer", "schedule", "loss", "metric", "callback", "initializer", "regularizer", "constraint",
+    "source",
 )  # fmt: skip
 
 _NAME = t.typed("a name without spaces, dots, `/` or `*`", "string", pattern=r"^\$|^(?!\d+$)[^\s./*\\]+$")
@@ -96,7 +97,7 @@ def _arguments(entry: Entry) -> Schema:
         for name, argument in entry.arguments.items()
     }
     required = [name for name, argument in entry.arguments.items() if argument.required]
-    mapping = {"properties": properties, "additionalProperties": entry.others or False}
+    mapping: Schema = {"properties": properties, "additionalProperties": entry.others or False}
     mapping |= {"required": required} if required else {}
     short = (
         entry.arguments[entry.main].schema if entry.main else t.typed("a mapping of its arguments", "object")

@@ -23,12 +23,16 @@ _REDUCING = ("sum", "mean", "max", "min", "prod", "std", "var", "any", "all", "n
 
 
 def check(spec: Spec) -> Iterator[Diagnostic]:
-    layers = [layer for graph in (spec.model, *spec.shared.values()) for layer in graph.walk()]
-    for layer in layers:
+    for layer in spec.all_layers():
         yield from _unadapted(layer.kind, spec)
-        yield from _mixing_rows(layer.kind)
         yield from _frozen_at_random(layer, spec)
-    yield from _repeated_seeds(layers)
+    yield from _repeated_seeds(list(spec.all_layers()))
+
+
+def check_built(spec: Spec) -> Iterator[Diagnostic]:
+    """What would only repeat the message of a build that failed."""
+    for layer in spec.all_layers():
+        yield from _mixing_rows(layer.kind)
 
 
 def _unadapted(kind: Kind, spec: Spec) -> Iterator[Diagnostic]:
@@ -40,8 +44,10 @@ def _unadapted(kind: Kind, spec: Spec) -> Iterator[Diagnostic]:
 
 
 def _mixing_rows(kind: Kind) -> Iterator[Diagnostic]:
-    expression = kind.arguments["expr"] if kind.name == "Lambda" else None
-    for term in expression.terms("call") if expression and expression.result.value not in _REDUCING else ():
+    if kind.name != "Lambda":
+        return
+    expression = kind.arguments["expr"]
+    for term in expression.terms("call"):
         if term.value in _REDUCING and _reduces_rows(term, kind):
             message = (
                 f"`{term.value}` without `axis` runs over the batch, so a row's result depends on others"

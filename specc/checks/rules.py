@@ -23,7 +23,7 @@ def checked_network(
         explained = {found.position for found in problems.diagnostics if found.severity == "error"}
         problems.add(*(found for found in failure.diagnostics if found.position not in explained))
         return None
-    problems.add(*graph.check(network), *phases.check(spec, network, dataset))
+    problems.add(*layers.check_built(spec), *graph.check(network), *phases.check(spec, network, dataset))
 
     about_outputs = Collector()
     about_outputs.add(*losses.check(spec, network))

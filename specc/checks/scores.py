@@ -67,5 +67,5 @@ def _try_expression(kind: Kind, output: Any, target: Shape) -> None:
         )
     if tuple(result.shape).count(None) > tuple(y_pred.shape).count(None):
         message = f"this gives the shape {tuple(result.shape)}: each row is compared with every other"
-        advice = f"`y_true` is {tuple(y_true.shape)}; keep the axes of both alike, with `keepdims=true` or `x[:, :1]`"
+        advice = f"`y_true` is {tuple(y_true.shape)}; keep both alike with `keepdims=true` or `x[:, :1]`"
         raise error("broadcast", message, kind.at("expr"), advice)

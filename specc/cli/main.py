@@ -32,7 +32,7 @@ class Commands(click.Group):
             position = Position(str(failure.filename)) if failure.filename else None
             advice = "check the path, its permissions and the free space on its disk"
             announce([Diagnostic("file", failure.strerror or str(failure), position, advice)])
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -5,9 +5,9 @@ from typing import Any
 import keras
 
 _PASS_THROUGH = (
-    "Identity", "Reshape", "Flatten", "Permute", "RepeatVector", "Squeeze", "ExpandDims", "Transpose", "GetItem",
-    "Cast", "Dropout", "SpatialDropout", "ActivityRegularization", "Masking", "Cropping", "UpSampling", "Resizing",
-    "GlobalAveragePooling", "AveragePooling", "Average", "Concatenate",
+    "Identity", "Reshape", "Flatten", "Permute", "RepeatVector", "Squeeze", "ExpandDims", "Transpose",
+    "GetItem", "Cast", "Dropout", "SpatialDropout", "ActivityRegularization", "Masking", "Cropping",
+    "UpSampling", "Resizing", "GlobalAveragePooling", "AveragePooling", "Average", "Concatenate",
 )  # fmt: skip
 _AFFINE = ("BatchNormalization", "LayerNormalization", "Embedding")
 _OPERATIONS = {

@@ -97,7 +97,7 @@ def _cure(spec: LayerSpec, shapes: list[tuple[int | None, ...]], feeders: list[s
     if spatial:
         return f"it takes {spatial + 2} axes, counting the batch and the channels; `Reshape` what comes in"
     if kind in _RECURRENT:
-        return "it takes (batch, steps, features); ids need an `Embedding` first, and one number a step a `Reshape`"
+        return "it takes (batch, steps, features); put an `Embedding` or a `Reshape` before it"
     if any(None in shape[1:] for shape in shapes):
         return "a size that it needs is free: fix it under `model.inputs`, or use a global pooling layer"
     return "change its arguments, or put `Flatten` or `Reshape` before it"

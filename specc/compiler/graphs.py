@@ -66,8 +66,7 @@ class _Build:
 
     def network(self) -> Network:
         spec, inputs = self.spec, {}
-        graphs = (spec.model, *spec.shared.values())
-        stateful = any(is_stateful(layer.kind) for graph in graphs for layer in graph.walk())
+        stateful = any(is_stateful(layer.kind) for layer in spec.all_layers())
         for each in spec.model.inputs:
             with self.problems.catching():
                 inputs[each.name] = self._input(each, spec.train.batch_size if stateful else None)
@@ -247,7 +246,7 @@ class _GraphBuilder:
 
     def _outputs(self, graph: Graph, prefix: str) -> dict[str, Flow]:
         """Empty if one is missing."""
-        outputs = {}
+        outputs: dict[str, Flow] = {}
         for reference in graph.outputs:
             try:
                 flows = self._scope.flows(reference, prefix)

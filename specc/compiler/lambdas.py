@@ -35,9 +35,9 @@ class Lowering:
             raise error("expression", "this expression reads no layer", self._kind.at("expr"), advice)
         for name, weight in self._kind.arguments.get("weights", {}).items():
             scope[name] = self._weight(name, weight, tensors[0])
-        own = {"normal": self._normal, "uniform": self._uniform}
-        functions = {
-            name: partial(self._call, name, function) for name, function in (OPERATIONS | own).items()
+        table = {**OPERATIONS, "normal": self._normal, "uniform": self._uniform}
+        functions: dict[str, Function] = {
+            name: partial(self._call, name, function) for name, function in table.items()
         }
         functions |= {"mask": self._mask, "unmasked": self._unmasked, "shape": OPERATIONS["shape"]}
         result = apply_expression(self._expression, scope, functions)
@@ -98,7 +98,7 @@ class Lowering:
             raise error(found.code, found.message, position, found.help) from None
 
     def _weight(self, name: str, weight: Any, anchor: Any) -> Any:
-        """A variable is among a model's weights only inside a layer: here, a Dense layer's kernel times one."""
+        """A model has weights only inside layers, so this is a Dense layer's kernel times one."""
         shape, initializer = (), keras.initializers.Constant(weight) if not isinstance(weight, dict) else None
         if initializer is None:
             shape = tuple(weight.get("shape", ()))

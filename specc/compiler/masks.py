@@ -36,7 +36,7 @@ def require_visible(mask: Any) -> Any:
 
 
 def with_mask(tensor: Any, mask: Any, name: str) -> Any:
-    """`tensor`, carrying `mask`. A nested model is the one stock identity that takes a mask as an argument."""
+    """`tensor`, carrying `mask`. A nested model is the one stock identity that takes a mask."""
     inner = keras.Input(batch_shape=tensor.shape, dtype=tensor.dtype, name=f"{name}.input")
     identity = keras.layers.Identity(name=f"{name}.output", dtype="float32")
     result = keras.Model(inner, identity(inner), name=name, dtype="float32")(tensor, mask=mask)

@@ -83,7 +83,7 @@ def _paths(network: Network, shared: Any) -> Iterator[tuple[str, keras.Layer | N
 def _tensors(network: Network, path: str, shared: Any) -> dict[str, Any]:
     whole: dict[str, Any] = {step.path: step.outputs for step in network.steps}
     whole |= {name: tuple(ports.outputs.values()) for name, ports in network.blocks.items()}
-    found = {}
+    found: dict[str, Any] = {}
     for name, tensors in whole.items():
         numbered = {f"{name}.{index}": tensor for index, tensor in enumerate(tensors)}
         if matching(path, [name]):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from specc.diagnostics import Collector, Diagnostic, Position, SpeccError
 from specc.diagnostics.silencing import without_silenced
+from specc.pipeline.sweeping.space import space_of
 from specc.spec import DataFacts, Spec, load
 from specc.spec.finding import base_of, find_specs, neighbours
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 # What a base may leave to the specs that extend it.
 _INCOMPLETE = (
-    "missing-key", "missing-loss", "missing-file", "unknown-kind", "unknown-name", "unknown-param", "unknown-shape",
-    "unknown-monitor", "unused-block", "unused-param", "data-size",
+    "missing-key", "missing-loss", "missing-file", "unknown-kind", "unknown-name", "unknown-param",
+    "unknown-shape", "unknown-monitor", "unused-block", "unused-param", "data-size",
 )  # fmt: skip
 _SKIPPED = "the data were not read, so labels, ids, shapes and gaps in them are unchecked"
 
@@ -72,6 +73,9 @@ class Validation:
         if [each.code for each in unread] == ["data-not-fetched"] or (spec.data and not self.read_data):
             problems = Collector()
             problems.add(Diagnostic("data-unchecked", _SKIPPED, spec.at("data"), None, "note"))
+        if spec.sweep:
+            with problems.catching():
+                space_of(spec)
         if self.read_data:
             with problems.catching():
                 check_exports(spec)

@@ -143,7 +143,9 @@ def _wrong_value(node: Node, schema: Schema, rule: Any, subject: str) -> Diagnos
         options = [option for option in schema["anyOf"][0]["enum"] if isinstance(option, str)]
         advice = did_you_mean(value, options) or advice
         expected = expected if len(expected) < 100 else "a name that Keras knows"
-    found = {dict: "a mapping", list: "a list"}.get(type(value)) or json.dumps(value, ensure_ascii=False)[:80]
+    found = {"dict": "a mapping", "list": "a list"}.get(type(value).__name__) or json.dumps(
+        value, ensure_ascii=False
+    )[:80]
     return Diagnostic("wrong-value", f"{subject} must be {expected}, but is {found}", node.place, advice)
 
 

@@ -114,7 +114,8 @@ class GraphReader:
             trainable=node.setting("trainable"),
             call=node.setting("call", {}),
             body=body,
-            **node.placed() | {"position": kind.position},
+            position=kind.position,
+            positions=node.placed()["positions"],
         )
 
     def _block_arguments(self, name: str, given: Node, each: Mapping[str, Node]) -> dict[str, Node]:

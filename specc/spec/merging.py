@@ -83,6 +83,7 @@ def _set(node: Node, keys: list[str], value: Node, trail: Trail) -> Node:
     if (
         not rest
         and value.value is None
+        and trail != ("params",)  # whoever uses the param gets the null
         and not _takes_null(_entry(trail[-1], trail[:-1]) if trail else None, key)
     ):
         entries.pop(key, None)

@@ -199,3 +199,8 @@ class Spec(Placed):
     tree: Any = field(
         default=None, compare=False, repr=False
     )  # the merged text, which `bind` and `dump` read
+
+    def all_layers(self) -> Iterator[LayerSpec]:
+        """Those of the model and of each shared model, inside blocks too."""
+        for graph in (self.model, *self.shared.values()):
+            yield from graph.walk()

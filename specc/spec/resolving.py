@@ -171,7 +171,7 @@ class _Resolver:
         optimizer = optimizer or Kind("Adam", position=self.tree.position)
         settings = self._settings(node.without("phases"), _section("train"))
         epochs = settings.pop("epochs", DEFAULT_EPOCHS)
-        phases = (Phase(epochs, optimizer, **node.placed()),)
+        phases: tuple[Phase, ...] = (Phase(epochs, optimizer, **node.placed()),)
         if listed := node.get("phases"):
             phases = tuple(self._phase(item, optimizer) for item in listed.listed())
             if given := node.get("epochs"):
@@ -207,7 +207,7 @@ def _section(key: str) -> dict[str, Any]:
 
 def _input(name: str, node: Node) -> InputSpec:
     shape = node.get("shape") if isinstance(node.value, dict) else node if node.known else None
-    sizes = shape and (shape.items if isinstance(shape.value, list) else [shape])
+    sizes = None if shape is None else shape.items if isinstance(shape.value, list) else [shape]
     return InputSpec(
         name,
         None if sizes is None else tuple(int(size.value) if size.known else None for size in sizes),

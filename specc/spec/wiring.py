@@ -83,7 +83,7 @@ def _follow(layer: LayerSpec, previous: str) -> Sources:
 
 
 def _duplicates(graph: Graph) -> Iterator[Diagnostic]:
-    named = [*graph.inputs, *graph.layers]
+    named: list[InputSpec | LayerSpec] = [*graph.inputs, *graph.layers]
     for group in (
         [(each.name, each.at("name")) for each in named],
         [(o.path, o.position) for o in graph.outputs],

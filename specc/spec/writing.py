@@ -19,7 +19,7 @@ _LINE_WIDTH = 100
 
 
 def dump(spec: Spec, folder: Path) -> str:
-    """One file that repeats the spec from `folder`. Params stay symbolic, so that `--set` still reaches them."""
+    """One file that repeats the spec from `folder`. Params stay symbolic, for `--set` to reach."""
     return to_yaml(
         _filled_in(spec, spec.tree.tree.plain(_leaf_writer(spec, lambda path: _portable(path, folder))))
     )
@@ -91,7 +91,8 @@ def _filled_in(spec: Spec, settings: dict[str, Any]) -> dict[str, Any]:
 
 class _Dumper(yaml.SafeDumper):
     def __init__(self, stream: Any, **options: Any) -> None:
-        super().__init__(stream, **options | {"sort_keys": False})
+        options["sort_keys"] = False
+        super().__init__(stream, **options)
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
