@@ -7,7 +7,7 @@ from typing import Any
 
 import keras
 
-from specc.data.batches import Split
+from specc.data import Examples
 from specc.data.dataset import examples_of
 from specc.diagnostics import Diagnostic, Position, SpeccError, announce
 from specc.interop import save_keras
@@ -59,7 +59,7 @@ def _scores(job: Job) -> dict[str, dict[str, Any]]:
     }
 
 
-def _plain_training_rows(job: Job) -> Split:
+def _plain_training_rows(job: Job) -> Examples:
     """Scores are for rows as they are: not augmented, and not weighted by class."""
     rows = job.dataset.train
     if not rows.class_weights and not any(channel.random for channel in rows.channels):

@@ -9,7 +9,7 @@ import pytest
 
 import specc
 from specc.pipeline.sweeping import storage
-from specc.pipeline.sweeping.space import space_of
+from specc.pipeline.sweeping.space import overrides_for, space_of
 from specc.pipeline.sweeping.study import Study
 from specc.pipeline.sweeping.workers import Verdict
 from specc.runs import Run
@@ -64,6 +64,14 @@ def test_a_grid_holds_every_combination_once(searched, tmp_path):
     assert repr(ask_and_tell(spec, tmp_path / "grid", lambda **_: 0)) == repr(expected)
 
 
+def test_a_choice_takes_the_place_of_the_params_own_value(searched):
+    spec = searched("{params: {width: [1]}}")
+    text = spec.read_text().replace("{width: 4,", "{penalty: {L1L2: {l1: 1}}, width: 4,")
+    spec.write_text(text.replace("{Dense: 1}", "{Dense: {units: 1, bias_regularizer: $penalty}}"))
+    for penalty in (None, {"L1L2": {"l2": 2}}):
+        assert specc.load(spec, overrides_for({"penalty": penalty})).params["penalty"] == penalty
+
+
 def test_a_random_search_repeats_no_trial_and_resumes_as_it_would_have_gone(searched, tmp_path):
     spec = searched("{sampler: random, trials: 8, params: {width: {low: 1, high: 3}, rate: [0.1, 0.2, 0.3]}}")
     whole = ask_and_tell(spec, tmp_path / "whole", lambda **_: 0)
@@ -97,6 +105,12 @@ def test_a_faulty_sweep_is_refused(cli, searched, sweep, said):
     assert not Path("runs").exists()
 
 
+def test_validate_checks_the_sweep_too(cli, searched):
+    result = cli("validate", searched("{params: {widht: [1, 2]}}"))
+    assert result.exit_code == 1
+    assert "spec.yaml:7:18" in result.output
+
+
 def test_bad_trials_are_recorded_and_the_best_can_be_trained(cli, searched, write):
     crash = """
         import os, keras
@@ -107,7 +121,7 @@ def test_bad_trials_are_recorded_and_the_best_can_be_trained(cli, searched, writ
                 if rate == 0.5:
                     os._exit(9)
                 if rate == 0.0625:
-                    keras.hoard = bytes([1]) * 2**29
+                    keras.hoard = bytes([1]) * 2**28
 
             def on_epoch_end(self, epoch, logs):
                 logs["hoards"] = hasattr(keras, "hoard")

@@ -87,7 +87,12 @@ def space_of(spec: Spec) -> Space:
 
 
 def overrides_for(values: Mapping[str, Any]) -> tuple[str, ...]:
-    settings = (f"params.{name}={json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+    """Each param is cleared first, or a mapping would be merged with the param's own."""
+    settings = [
+        f"params.{name}={json.dumps(it, ensure_ascii=False)}"
+        for name, value in values.items()
+        for it in (None, value)
+    ]
     return (*settings, "sweep=null")
 
 
@@ -103,13 +108,14 @@ def _axis(written: Any, default: Any) -> Choices | Range:
 
 
 def _check(axes: Mapping[str, Choices | Range], spec: Spec, on_grid: bool) -> None:
-    found = Collector()
+    found, written = Collector(), spec.tree.tree.get("sweep").get("params")
     for name, axis in axes.items():
+        place = written.get(name).key_place if written and written.get(name) else spec.at("sweep")
         if name not in spec.params:
             advice = suggest(name, spec.params, "the spec's params")
-            found.error("unknown-param", f"the sweep's `{name}` is not a param", spec.at("sweep"), advice)
+            found.error("unknown-param", f"the sweep's `{name}` is not a param", place, advice)
         elif isinstance(axis, Range) and (fault := _fault(axis, on_grid)):
-            found.error("sweep-range", f"the range of `{name}` cannot be searched", spec.at("sweep"), fault)
+            found.error("sweep-range", f"the range of `{name}` cannot be searched", place, fault)
     found.raise_if_failed()
 
 

@@ -5,12 +5,12 @@ import math
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from specc.diagnostics import Diagnostic, SpeccError, error
@@ -66,7 +66,7 @@ class Verdict:
     score: float | None = None
     epochs: int | None = None
     error: str | None = None
-    peak_memory: int = 0  # of the worker, in the system's unit
+    memory: int = 0  # pages that the worker holds afterwards; 0 where the system does not tell
 
 
 class Worker:
@@ -76,11 +76,11 @@ class Worker:
         self._process = context.Process(target=_serve, args=(theirs, threads))
         self._process.start()
         theirs.close()
-        self._peaks: list[int] = []  # its memory, by the end of each trial that it has trained
+        self._memory: list[int] = []  # after each trial, from the first that trained
 
     @property
     def is_spent(self) -> bool:
-        grown = bool(self._peaks) and self._peaks[-1] > _MOST_GROWTH * self._peaks[0]
+        grown = bool(self._memory) and self._memory[-1] > _MOST_GROWTH * self._memory[0]
         return grown or not self._process.is_alive()
 
     def send(self, message: Survey | Trial | bool) -> None:
@@ -97,8 +97,8 @@ class Worker:
             )
         if isinstance(message, BaseException):
             raise message
-        if isinstance(message, Verdict) and message.peak_memory:
-            self._peaks.append(message.peak_memory)
+        if isinstance(message, Verdict) and (self._memory or message.epochs):
+            self._memory.append(message.memory)
         return message
 
     def stop(self) -> None:
@@ -123,12 +123,21 @@ def _serve(line: Connection, threads: int) -> None:
 
             while True:
                 errand = line.recv()
-                line.send(_survey(errand.request) if isinstance(errand, Survey) else _try(errand, line))
+                if isinstance(errand, Survey):
+                    line.send(_survey(errand.request))
+                    continue
+                verdict = _try(errand, line)
                 keras.backend.clear_session(free_memory=False)
                 gc.collect()
+                line.send(replace(verdict, memory=_pages_held()))
         except (SpeccError, Interrupted) as ending:
             line.send(ending)
     os._exit(0)  # everything is on disk, and TensorFlow takes most of a second to wind down
+
+
+def _pages_held() -> int:
+    gauge = Path("/proc/self/statm")
+    return int(gauge.read_text().split()[1]) if gauge.exists() else 0
 
 
 def _follow_parent() -> None:
@@ -176,15 +185,7 @@ def _try(trial: Trial, line: Connection) -> Verdict:
     score = result.history[result.kept_epoch - 1].get(trial.monitor, math.nan)
     if not math.isfinite(score):
         return Verdict(epochs=len(result.history), error=f"`{trial.monitor}` is {score}")
-    return Verdict(score, len(result.history), peak_memory=_peak_memory())
-
-
-def _peak_memory() -> int:
-    if sys.platform == "win32":
-        return 0
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Verdict(score, len(result.history))
 
 
 def _continued(request: Request) -> Request:
