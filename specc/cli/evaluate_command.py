@@ -1,20 +1,8 @@
-import json
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from specc.cli import options
-from specc.diagnostics import printable
-from specc.runs import aligned, shown
-from specc.runs.atomic import without_nan
-
-if TYPE_CHECKING:
-    from specc.pipeline.evaluating import Evaluation
-
-_MOST_ROWS, _MOST_COLUMNS = 100, 26
 
 
 @click.command("evaluate", short_help="Score a trained model on its test rows or on new data.")
@@ -47,37 +35,7 @@ def command(
         raise click.UsageError("give DATA or --split, and not both")
 
     from specc.pipeline.evaluating import evaluate
+    from specc.pipeline.evaluation_text import as_json, as_text
 
     found = evaluate(run, data, split, code, overrides)
-    if form == "json":
-        click.echo(json.dumps(without_nan(asdict(found)), indent=2))
-    else:
-        click.echo("\n\n".join(_sections(found)))
-
-
-def _sections(found: "Evaluation") -> Iterator[str]:
-    yield printable(f"{found.data}: {found.rows:,} rows")
-    yield aligned([[name, shown(score)] for name, score in found.metrics.items()])
-    if found.errors:
-        yield _table("in its own unit", found.errors)
-    for output, scores in found.classes.items():
-        per_class, matrix = scores["per_class"], scores["confusion_matrix"]
-        if len(per_class) > _MOST_ROWS:
-            commonest = sorted(per_class, key=lambda name: -per_class[name]["support"])[:_MOST_ROWS]
-            yield _table(output, {name: per_class[name] for name in commonest})
-            yield f"These are the commonest of {len(per_class):,} classes; `--format json` has all."
-            continue
-        yield _table(output, per_class)
-        if matrix and len(matrix) > _MOST_COLUMNS:
-            yield "The confusion matrix is too wide to show; `--format json` has it."
-        elif matrix:
-            rows = {
-                name: dict(zip(per_class, row, strict=True))
-                for name, row in zip(per_class, matrix, strict=True)
-            }
-            yield "Confusion matrix\n" + _table("true \\ predicted", rows)
-
-
-def _table(corner: str, rows: Mapping[str, Mapping[str, Any]]) -> str:
-    header = [corner, *next(iter(rows.values()))]
-    return aligned([header, *([name, *map(shown, row.values())] for name, row in rows.items())])
+    click.echo(as_json(found) if form == "json" else as_text(found))

@@ -1,7 +1,8 @@
 """One pass over a split that checks and encodes every row, and keeps the result where it is best kept."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from specc.data.seeds import generator
 from specc.data.storage import Spool, Store, disk_has_room
 from specc.diagnostics import Diagnostic, Position
 
+Values = dict[str, np.ndarray]  # by field
 MEMORY_BYTES = 192 * 2**20  # a split whose encoded rows are larger than this is streamed
 
 
@@ -79,7 +81,7 @@ class _Keeper:
         elif not recoded and disk_has_room(example.nbytes * len(rows)):
             self._store = Spool(example.dtype, example.shape[1:])
 
-    def kept(self, values: dict[str, np.ndarray], start: int) -> np.ndarray:
+    def kept(self, values: Values, start: int) -> np.ndarray:
         encoded = self.channel.encoder.encode_values(values)
         return encoded if self.unfinished else self._finished(encoded, start)
 
@@ -87,8 +89,7 @@ class _Keeper:
         random = generator(self.seed, f"then {self.channel.feed.port}", start)
         return np.asarray(self.channel.encoder.finish(encoded, random))
 
-    def add(self, rows: Rows) -> dict[str, np.ndarray]:
-        values = self.channel.encoder.read(rows)
+    def add(self, rows: Rows, values: Values) -> None:
         kept = self.kept(values, self._filled)
         self._survey(self._finished(kept, self._filled) if self.unfinished else kept, rows)
         if isinstance(self._store, Spool):
@@ -96,7 +97,6 @@ class _Keeper:
         elif isinstance(self._store, np.ndarray):
             self._store[self._filled : self._filled + len(rows)] = kept
         self._filled += len(rows)
-        return values
 
     def store(self) -> Store:
         return self._store.finish() if isinstance(self._store, Spool) else self._store
@@ -124,19 +124,21 @@ def encode_split(
     in_memory = len(rows) * kept_bytes <= MEMORY_BYTES
     keepers = {c: _Keeper(c, rows_of(c.feed, rows), training, in_memory, seed) for c in distinct}
     weights, sums, warnings = Spool(np.float32), dict[str, int](), dict[Channel, Diagnostic]()
-    for some in rows.slices(row_bytes):
-        values: dict[str, np.ndarray] = {}
+    from_rows = [channel for channel in distinct if channel.feed.role != SAME]
+    for some, read in _read_ahead(rows.slices(row_bytes), from_rows):
+        values: Values = {}
         if weight:
             weights.append(_weights(some, weight))
-        for channel, keeper in keepers.items():
-            if channel.feed.role != SAME:
-                values |= keeper.add(some)
+        for channel, own in zip(from_rows, read, strict=True):
+            keepers[channel].add(some, own)
+            values |= own
             if isinstance(channel.encoder, Labels) and not training and channel not in warnings:
                 warnings.update(zip([channel], channel.encoder.unseen(some), strict=False))
         for name in some.source.columns:
             sums[name] = _checksum(values[name] if name in values else some[name], sums.get(name, 0))
     for channel in (channel for channel in distinct if channel.feed.role == SAME):
-        keepers[channel].add(next(keepers[channel].rows.slices()))
+        both = next(keepers[channel].rows.slices())
+        keepers[channel].add(both, channel.encoder.read(both))
     stores = {channel: keeper.store() for channel, keeper in keepers.items()}
     extents: list[Any] = [keepers[channels[index]].extent for index in twins]
     return Encoded(
@@ -147,6 +149,21 @@ def encode_split(
         {name: f"{value:08x}" for name, value in sums.items()},
         list(warnings.values()),
     )
+
+
+def _read_ahead(slices: Iterator[Rows], channels: Sequence[Channel]) -> Iterator[tuple[Rows, list[Values]]]:
+    """While one slice is encoded and stored, another thread reads the next one and decodes its images."""
+
+    def read() -> tuple[Rows, list[Values]] | None:
+        rows = next(slices, None)
+        return None if rows is None else (rows, [channel.encoder.read(rows) for channel in channels])
+
+    with ThreadPoolExecutor(1) as reader:
+        found = read()
+        while found:
+            coming = reader.submit(read)
+            yield found
+            found = coming.result()
 
 
 def _first_twin(channel: Channel, channels: Sequence[Channel], training: bool) -> int:

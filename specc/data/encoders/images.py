@@ -94,7 +94,7 @@ class Image(Standardized):
 
     def encode(self, fields: Tensors) -> Tensor:
         pixels = tf.convert_to_tensor(fields[self.fields[0]])
-        if pixels.dtype == tf.string:
+        if (given := pixels.dtype) == tf.string:
             return tf.map_fn(
                 self._decode_one,
                 pixels,
@@ -105,7 +105,11 @@ class Image(Standardized):
         if pixels.shape[3] != self.channels:
             pixels = _recoloured(tf.cast(pixels, tf.float32), self.channels)
         if self.dtype == "uint8" and pixels.dtype.is_floating:
-            return tf.saturate_cast(pixels + 0.5, tf.uint8)
+            in_range = given == tf.uint8 and self.interpolation not in (
+                "bicubic",
+                "lanczos3",
+            )  # they overshoot
+            return (tf.cast if in_range else tf.saturate_cast)(pixels + 0.5, tf.uint8)
         return tf.cast(pixels, self.dtype)
 
     def encode_values(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
