@@ -15,7 +15,9 @@ _TYPES: list[tuple[Schema, str]] = [
         head_dim num_query_heads num_key_value_heads height width n num_bins num_tokens max_tokens lora_rank
         fft_length frame_length frame_step output_sequence_length sequence_length sliding_window num_classes
         num_labels top_k k gradient_accumulation_steps ema_overwrite_frequency decay_steps first_decay_steps
-        classes max_number power_iterations num_thresholds RandomPosterization.factor"""),
+        classes max_number power_iterations RandomPosterization.factor"""),
+    (t.typed("a whole number from 1 to 5000", "integer", minimum=1, maximum=5000),
+        "num_thresholds metric.num_classes"),
     (t.NATURAL, "seed patience cooldown start_from_epoch warmup_steps verbose class_id histogram_freq"),
     (t.INTEGER, "ignore_class IntegerLookup.mask_token"),
     (t.NUMBER, """max_value min_value threshold mask_value fill_value baseline initial_value_threshold

@@ -29,6 +29,8 @@ def checked_network(
     about_outputs.add(*losses.check(spec, network))
     if dataset:
         check_data_fit(spec, network, dataset, about_outputs)
+    else:
+        problems.add(*graph.scaled_twice(network))
     if not about_outputs.failed:
         about_outputs.add(*metrics.check(spec, network))
     if not about_outputs.failed:

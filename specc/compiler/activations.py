@@ -4,6 +4,8 @@ from typing import Any
 
 import keras
 
+from specc.compiler.tracing import sources_of
+
 _PASS_THROUGH = (
     "Identity", "Reshape", "Flatten", "Permute", "RepeatVector", "Squeeze", "ExpandDims", "Transpose",
     "GetItem", "Cast", "Dropout", "SpatialDropout", "ActivityRegularization", "Masking", "Cropping",
@@ -29,8 +31,7 @@ def _follow(tensor: Any, outside: dict[int, Any], known: dict[int, str | None]) 
     if id(tensor) in outside:
         rest = {key: given for key, given in outside.items() if key != id(tensor)}
         return _follow(outside[id(tensor)], rest, {})
-    operation, node, index = tensor._keras_history
-    sources = operation._inbound_nodes[node].input_tensors
+    (operation, _, index), sources = tensor._keras_history, sources_of(tensor)
     while isinstance(operation, keras.layers.TimeDistributed | keras.layers.SpectralNormalization):
         operation = operation.layer
     name = type(operation).__name__

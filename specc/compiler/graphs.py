@@ -10,7 +10,7 @@ from specc.compiler.calls import shape_error
 from specc.compiler.code import Code
 from specc.compiler.environment import building
 from specc.compiler.layers import LayerMaker, Made, is_stateful
-from specc.compiler.masks import hide_mask, mask_of
+from specc.compiler.masks import hide_mask, mask_of, name_mask_operations
 from specc.compiler.network import Network, Ports, Step, keras_name, model_of
 from specc.compiler.scopes import Flow, Scope, Unbuilt
 from specc.diagnostics import Collector, SpeccError, error, first_sentence, listing
@@ -87,8 +87,7 @@ class _Build:
         dtype = written.dtype or (facts.dtype if facts and facts.dtype != "uint8" else "float32")
         return keras.Input(shape or (1,), batch, dtype, name=keras_name(written.name))
 
-    def use_shared(self, layer: LayerSpec, tensors: list[Any]) -> Network:
-        name = layer.kind.name
+    def use_shared(self, name: str, tensors: list[Any]) -> Network:
         ports = tuple(map(_Port.of, tensors))
         known = self._signatures.get(name, ports)
         if [len(port.shape) for port in known] != [len(port.shape) for port in ports]:
@@ -97,8 +96,23 @@ class _Build:
         if self._signatures[name] != known:
             raise _Widened
         if name not in self.shared:
-            self.shared[name] = self._shared(name, known)
+            self.shared[name] = self._shared(name, known) if known == ports else self._widened(name, known)
         return self.shared[name]
+
+    def _widened(self, name: str, ports: tuple[_Port, ...]) -> Network:
+        """It has been built for one use, so what fails now is the fault of another use."""
+        problems, self.problems = self.problems, Collector()
+        try:
+            return self._shared(name, ports)
+        except Unbuilt:
+            first = self.problems.diagnostics[0]
+            if first.code != "shape":
+                raise SpeccError([first]) from None
+            message = f"`{name}` is used on inputs of different sizes, but its weights depend on their size"
+            advice = "give each use the same shape, or make it a block, which has new weights for each use"
+            raise error("shape", message, self.spec.shared[name].position, advice) from None
+        finally:
+            self.problems = problems
 
     def _shared(self, name: str, ports: tuple[_Port, ...]) -> Network:
         graph, inputs = self.spec.shared[name], {}
@@ -137,6 +151,7 @@ class _GraphBuilder:
             raise Unbuilt
         outputs = {path: self._as_output(path, flow, len(flows)) for path, flow in flows.items()}
         self._require_inputs_used(flows)
+        name_mask_operations(outputs)
         with self._build.problems.catching():
             try:
                 model = model_of(inputs, outputs, name)
@@ -193,8 +208,12 @@ class _GraphBuilder:
         if layer.kind.name in build.spec.shared:
             flows = self._arguments(layer, build.spec.shared[layer.kind.name], prefix)
             tensors = [flow.tensor for flow in flows.values()]
-            return build.maker.call_shared(layer, build.use_shared(layer, tensors), tensors)
+            return build.maker.call_shared(layer, build.use_shared(layer.kind.name, tensors), tensors)
         given = scope.gather(layer.sources, prefix)
+        inner = layer.kind.arguments["layer"].name if layer.kind.name == "TimeDistributed" else None
+        if inner in build.spec.shared:
+            shared = build.use_shared(inner, [keras.Input(given.shape[2:], dtype=given.dtype)])
+            return build.maker.call_on_steps(layer, path, shared, given)
         if layer.kind.name == "Lambda":
             names = {each.path: scope.gather(each, prefix) for each in layer.mentioned}
             return build.maker.make_lambda(layer, path, given, names)

@@ -39,7 +39,7 @@ def instantiate(family: str, kind: Kind, code: Code, **defaults: Any) -> Any:
                 return found(**kind.arguments)
             return update_wrapper(partial(found, **kind.arguments), found) if kind.arguments else found
     if family == "layer" and not hasattr(keras.layers, kind.name) or kind.name == "Lambda":
-        advice = "make it a layer of its own, under `layers`"
+        advice = "make it a layer of its own; `TimeDistributed` also takes a shared model that holds it"
         raise error("wrong-value", f"`{kind.name}` cannot stand inside another kind", kind.position, advice)
     arguments = {name: _argument(name, value, code) for name, value in kind.arguments.items()}
     with blaming(kind, code):

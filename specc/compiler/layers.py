@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -41,8 +41,9 @@ class LayerMaker:
 
     def make(self, spec: LayerSpec, path: str, given: Any, wanted: Collection[str], is_output: bool) -> Made:
         """`wanted` holds every path that the graph refers to."""
-        # A stateful layer reads its state while it is built.
-        with weights_allocated(self._allocate or is_stateful(spec.kind)):
+        if not self._allocate:  # a stateful layer would read its state while it is built
+            spec = replace(spec, kind=_stateless(spec.kind))
+        with weights_allocated(self._allocate):
             if lookup("application", spec.kind.name):
                 return self._application(spec, path, given, wanted)
             layer = self._layer(spec, keras_name(path), given, is_output)
@@ -83,6 +84,11 @@ class LayerMaker:
             if (mask := mask_of(shared.outputs[name])) is not None:
                 hide_mask(output, output.shape[: len(mask.shape)])
         return Made(tuple(outputs.values()), (shared.model,), tuple(outputs))
+
+    def call_on_steps(self, spec: LayerSpec, path: str, shared: Network, given: Any) -> Made:
+        layer = keras.layers.TimeDistributed(shared.model, name=keras_name(path))
+        with weights_allocated(self._allocate):
+            return Made(tuple(keras.tree.flatten(call_layer(layer, spec, given))), (layer,))
 
     def _layer(self, spec: LayerSpec, name: str, given: Any, is_output: bool) -> keras.Layer:
         kind = spec.kind
@@ -131,6 +137,13 @@ class LayerMaker:
 def is_stateful(kind: Kind) -> bool:
     inner = (value for value in kind.arguments.values() if isinstance(value, Kind))
     return bool(kind.arguments.get("stateful")) or any(map(is_stateful, inner))
+
+
+def _stateless(kind: Kind) -> Kind:
+    if kind.is_code or not is_stateful(kind):
+        return kind
+    kept = {name: value for name, value in kind.arguments.items() if name != "stateful"}
+    return replace(kind, arguments={k: _stateless(v) if isinstance(v, Kind) else v for k, v in kept.items()})
 
 
 def _try_on_images(layer: keras.Layer, given: Any) -> None:

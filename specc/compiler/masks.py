@@ -4,7 +4,9 @@ import inspect
 from typing import Any
 
 import keras
+from keras.src.layers.merging.base_merge import Merge
 
+from specc.compiler.tracing import upstream
 from specc.diagnostics import error
 from specc.expr.functions import ALONG_AXIS, ELEMENTWISE
 
@@ -24,7 +26,7 @@ def hide_mask(tensor: Any, shape: tuple[int | None, ...]) -> None:
 
 
 def is_visible(mask: Any) -> bool:
-    return mask is not None and all(source.name != _HIDDEN for source in keras.utils.get_source_inputs(mask))
+    return mask is not None and all(source.name != _HIDDEN for source in upstream(mask))
 
 
 def require_visible(mask: Any) -> Any:
@@ -44,8 +46,16 @@ def with_mask(tensor: Any, mask: Any, name: str) -> Any:
     return result
 
 
+def name_mask_operations(outputs: Any) -> None:
+    """Keras calls the operations behind a mask `concatenate` or `any`, which may be the names of layers."""
+    for tensor in upstream(outputs):
+        operation = tensor._keras_history.operation
+        if not isinstance(operation, keras.Layer) and "." not in operation.name:
+            operation.name = f"op.{operation.name}"
+
+
 def call_keeping_masks(layer: keras.Layer, operands: list[Any], keywords: dict[str, Any]) -> Any:
-    """Call a layer, and mend the three places where Keras loses a mask that the layer is meant to heed."""
+    """Call a layer, and mend the places where Keras loses a mask that the layer is meant to heed."""
     if isinstance(layer, keras.layers.MultiHeadAttention):
         # It wipes the masks off its inputs, which a residual connection reads afterwards. So it gets copies.
         masked = {
@@ -58,6 +68,8 @@ def call_keeping_masks(layer: keras.Layer, operands: list[Any], keywords: dict[s
         operands, keywords = keras.tree.map_structure(
             lambda each: copies.get(id(each), each), (operands, keywords)
         )
+    if isinstance(layer, Merge) and not isinstance(layer, keras.layers.Dot):
+        return _merged(layer, operands[0], keywords)
     if (
         not isinstance(layer, _OVER_STEPS)
         or "mask" in keywords
@@ -70,6 +82,16 @@ def call_keeping_masks(layer: keras.Layer, operands: list[Any], keywords: dict[s
         for index in range(2 if getattr(layer, "merge_mode", "") is None else 1):
             outputs[index] = with_mask(outputs[index], mask, f"{layer.name}.masked{index or ''}")
     return outputs
+
+
+def _merged(layer: keras.Layer, tensors: list[Any], keywords: dict[str, Any]) -> Any:
+    """One input without a mask, such as a position embedding, would undo the masks of the others."""
+    output, masks = layer(tensors, **keywords), [mask_of(tensor) for tensor in tensors]
+    mask: Any = next((each for each in masks if each is not None), None)
+    along_steps = mask is not None and getattr(layer, "axis", -1) % len(output.shape) < len(mask.shape)
+    if all(each is not None for each in masks) or not is_visible(mask) or along_steps:
+        return output
+    return with_mask(output, mask, f"{layer.name}.masked")
 
 
 def mask_after(name: str, operands: tuple[Any, ...], keywords: dict[str, Any], result: Any) -> Any:

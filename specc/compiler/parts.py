@@ -9,6 +9,7 @@ import keras
 
 from specc.catalogue import lookup
 from specc.compiler.network import Network, Step, model_of
+from specc.compiler.tracing import upstream
 from specc.diagnostics import error, suggest
 
 
@@ -36,7 +37,7 @@ def layer_network(network: Network, path: str) -> Network:
     if not outputs:
         advice = suggest(path, layers_by_path(network), "the layers")
         raise error("unknown-name", f"the model has no layer `{path}`", None, advice)
-    needed = {id(each) for tensor in outputs.values() for each in keras.utils.get_source_inputs(tensor)}
+    needed = set(map(id, upstream(outputs)))
     inputs = {name: tensor for name, tensor in network.inputs.items() if id(tensor) in needed}
     model = model_of(inputs, outputs, network.model.name)
     return replace(network, model=model, inputs=inputs, outputs=outputs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from specc.compiler.parts import matching
-from specc.diagnostics import error, suggest
+from specc.diagnostics import error, listing, suggest
 from specc.spec import Reference, Sources
 
 
@@ -54,8 +54,11 @@ class Scope:
             raise Unbuilt
         head = reference.path.partition(".")[0]
         near = [each.removeprefix(prefix) for each in self._flows if each.startswith(f"{prefix}{head}.")]
+        advice = suggest(reference.path, near, "its paths")
+        if all(prefix + each in self._aliases for each in near):
+            advice = f"it gives {listing(near)}; a shared model gives only the layers under its `outputs`"
         message = f"`{head}` has no output or layer `{reference.path.partition('.')[2]}`"
-        raise error("unknown-name", message, reference.position, suggest(reference.path, near, "its paths"))
+        raise error("unknown-name", message, reference.position, advice)
 
     def gather(self, sources: Sources | None, prefix: str) -> Any:
         """`sources` with tensors in place of references: a tensor, a list or a mapping."""

@@ -96,6 +96,8 @@ class GraphReader:
             kind = replace(kind, arguments=given.plain() if given.entries else {})
         elif name in self.sub_models:
             self._use_shared(name, given)
+        elif name == "TimeDistributed" and (part := self._distributed_part(given)):
+            kind = replace(kind, arguments={"layer": part})
         elif name.startswith("code.") or lookup("layer", name):
             kind = self.kinds.kind("layer", node.without(*LAYER_KEYS), scope)
         else:
@@ -117,6 +119,24 @@ class GraphReader:
             position=kind.position,
             positions=node.placed()["positions"],
         )
+
+    def _distributed_part(self, given: Node) -> Kind | None:
+        """The shared model that a `TimeDistributed` applies to each step, if it is one."""
+        inner = given.get("layer") or given
+        name = inner.value if isinstance(inner.value, str) else next(iter(inner.entries), "")
+        if name in self.sub_models:
+            self._use_shared(name, inner.get(name) or inner.holding(None))
+        elif name in self.blocks:
+            advice = f"move `{name}` under `shared`"
+            self.problems.error(
+                "wrong-value",
+                "the steps share their weights, which a block's uses do not",
+                inner.position,
+                advice,
+            )
+        else:
+            return None
+        return Kind(name, position=inner.position)
 
     def _block_arguments(self, name: str, given: Node, each: Mapping[str, Node]) -> dict[str, Node]:
         params = _definitions(self.blocks[name], "params")

@@ -59,6 +59,7 @@ SPARSE = "sparse_categorical_crossentropy"
         ("{Dense: 1}", "mse", "callbacks: [{EarlyStopping: {patience: 2}}, {ReduceLROnPlateau: {patience: 3}}]", ["idle-patience"]),
         ("{Dense: 1}", "mse", "optimizer: {Adam: {clipnorm: 1, clipvalue: 1}}", ["wrong-value"]),
         ("{Dense: 1}", "mse", "train: {phases: [{epochs: 1, freeze: dens}]}", ["unknown-name"]),
+        ("{Rescaling: 0.004}, {Rescaling: 0.004}, {Dense: 1}", "mse", "", ["pixels-scaled-twice"]),
         ("{Dense: 1, name: my layer}", "mse", "", ["wrong-value"]),
     ],
 )  # fmt: skip

@@ -246,3 +246,30 @@ def test_a_failure_in_code_points_at_its_line(write, mistakes_in):
 def test_a_thousand_layers_build(network_of):
     text = "model: {inputs: {x: [4]}, layers: [{ReLU: {}, repeat: 1100}]}"
     assert len(network_of(text, allocate=False).model.layers) == 1101
+
+
+def test_a_shared_model_can_be_applied_to_each_step(network_of, tmp_path):
+    network = network_of("""
+        shared:
+          frame: {layers: [{Dense: 3}, {Dense: 2}]}
+        model:
+          inputs: {clip: [5, 4]}
+          layers: [{TimeDistributed: {layer: frame}}]
+        """)
+    network.model.save(tmp_path / "model.keras")
+    steps = keras.saving.load_model(tmp_path / "model.keras")(np.ones((2, 5, 4)))
+    np.testing.assert_allclose(steps[:, 3], network.shared["frame"].model(ONES), rtol=1e-5)
+
+
+def test_uses_of_a_shared_model_must_suit_one_set_of_weights(mistakes_in):
+    (found,) = mistakes_in("shared: {t: {layers: [{Dense: 3}]}}\nmodel: {inputs: {x: [4]}, layers: [t, t]}")
+    assert "different sizes" in found.message
+
+
+def test_a_stateful_layer_is_checked_without_its_weights(network_of):
+    text = (
+        "model: {inputs: {x: [3, 2]}, layers: [{Bidirectional: {layer: {LSTM: {units: 2, stateful: true}}}}]}"
+    )
+    checked, built = network_of(text, allocate=False).model, network_of(text).model
+    assert checked.weights[0]._value is None
+    assert (checked.count_params(), built.layers[1].stateful) == (built.count_params(), True)

@@ -6,6 +6,9 @@ import pytest
 
 SEQUENCE = "{units: 3, return_sequences: true}"
 ATTEND = "{MultiHeadAttention: {num_heads: 1, key_dim: 2}, name: a}, {Add: {}, from: [e, a]}"
+POSITIONS = (
+    "{Lambda: 'cumsum(ones_like(ids), axis=1)'}, {Embedding: {input_dim: 6, output_dim: 3}, name: places}"
+)
 MODELS = {
     "stacked": f"{{LSTM: {SEQUENCE}}}, {{GRU: 2}}",
     "pooled": f"{{Bidirectional: {{layer: {{GRU: {SEQUENCE}}}}}}}, GlobalAveragePooling1D",
@@ -14,6 +17,8 @@ MODELS = {
     "residual attention": f"{ATTEND}, GlobalAveragePooling1D",
     "attention after a Lambda": f"{{Lambda: x + 1, name: p}}, {ATTEND.replace('[e,', '[p,')}, {{LSTM: 2}}",
     "shared": "reader",
+    "positions": f"{POSITIONS}, {{Add: {{}}, from: [e, places]}}, GlobalAveragePooling1D",
+    "joined": f"{POSITIONS}, {{Concatenate: {{}}, from: [places, e]}}, {{GRU: 2}}",
 }
 
 
