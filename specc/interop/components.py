@@ -38,6 +38,7 @@ _INERT = {
     "implementation", "input_length", "input_dim", "input_dtype", "input_shape", "batch_input_shape",
     "query_shape", "key_shape", "value_shape", "fused", "dynamic", "autocast", "dtype", "vocabulary_size",
     "has_input_vocabulary", "kernel_initializer", "seed", "zero_output_for_mask", "renorm_momentum",
+    "rng_type", "force_generator",
 }  # fmt: skip
 _INERT_WHEN = {"groups": 1, "data_format": "channels_last"}
 

@@ -10,7 +10,7 @@ from specc.interop.tf_lowering import ACTIVATIONS, NeedsKeras3, tf
 
 def with_masks_given(graph: Graph, nested: bool) -> Graph:
     given = [HIDDEN if nested else None] * len(tensors(graph.inputs))
-    old, today = Masks(graph, 2, given), Masks(graph, 3, given)
+    old, today = Masks.over(graph, 2, given), Masks.over(graph, 3, given)
     # TensorFlow 2.5 loses a mask at these, though a later Keras 2 or the layer as it stands would not.
     unsure = any(
         is_of(layer, "MultiHeadAttention") or getattr(layer, "arguments", {}).get("activation") in ACTIVATIONS

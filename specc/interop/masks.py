@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -11,13 +11,14 @@ from specc.interop.terms import op
 
 # A mask is None, a term over the graph's tensors, or this: one that only another graph can name.
 HIDDEN = "hidden"
+SPEC = 4  # the rules of Keras 3, with the losses that the compiler mends
 
 _RECURRENT = r"LSTM|GRU|\w*RNN|Bidirectional|ConvLSTM\dD"
-_BOTH_PASS = (
+_KERAS2_PASSES = (
     r"Activation|Identity|Activity\w+|\w*Dropout(\dD)?|GaussianNoise|Dense|(Batch|Layer|Group)Normalization"
     r"|\w*ReLU|ELU|Softmax|\w*Attention"
 )
-_PASS = {2: rf"{_BOTH_PASS}|TimeDistributed", 3: rf"{_BOTH_PASS}|Rescaling|(Unit)?Normalization|TernaryDense"}
+_KERAS3_PASSES = rf"{_KERAS2_PASSES}|Rescaling|(Unit)?Normalization|TernaryDense"
 _MERGES = r"Add|Subtract|Multiply|Average|Maximum|Minimum|Concatenate"
 _JOINS = ("not_equal", "any", "logical_and", "logical_or", "expand_dims")
 _DEEPEST_JOIN = 6
@@ -38,24 +39,31 @@ def has_masks(layer: Layer) -> bool:
     )
 
 
-@dataclass
 class Masks:
-    """By the rules of one major version. `given` are those of the graph's inputs, in their order."""
+    """By the rules of a major version of Keras, or of `SPEC`. `given` are those of the graph's inputs."""
 
-    graph: Graph
-    version: int
-    given: Sequence[Any] = ()
-    _found: dict[Tensor, Any] = field(default_factory=dict)
-    _seen: dict[int, dict[Tensor, Any]] = field(default_factory=dict)
+    def __init__(self, graph: Graph, rules: int, given: Sequence[Any] = ()) -> None:
+        self.graph, self.rules = graph, rules
+        self.found: dict[Tensor, Any] = dict(zip(tensors(graph.inputs), given, strict=False))
+        self._seen: dict[int, dict[Tensor, Any]] = {}
 
-    def __post_init__(self) -> None:
-        self._found.update(zip(tensors(self.graph.inputs), self.given, strict=False))
-        for name, node in self.graph.nodes.items():
-            self._seen[id(node)] = {tensor: self._found.get(tensor) for tensor in tensors(node)}
-            if isinstance(node, Call):
-                self._found |= {Tensor(name, index): mask for index, mask in enumerate(self._results(node))}
-                if self.version == 3 and is_of(node.layer, "MultiHeadAttention"):
-                    self._found |= dict.fromkeys(tensors(node))  # it wipes the masks off what it is given
+    @classmethod
+    def over(cls, graph: Graph, rules: int, given: Sequence[Any] = ()) -> "Masks":
+        masks = cls(graph, rules, given)
+        for name, node in graph.nodes.items():
+            masks.follow(name, node)
+        return masks
+
+    def follow(self, name: str, node: Node) -> None:
+        """Take in a node, after those that feed it."""
+        self._seen[id(node)] = {tensor: self.now(tensor) for tensor in tensors(node)}
+        if isinstance(node, Call):
+            self.found |= {Tensor(name, index): mask for index, mask in enumerate(self._results(node))}
+            if self.rules == 3 and is_of(node.layer, "MultiHeadAttention"):
+                self.found |= dict.fromkeys(tensors(node))  # it wipes the masks off what it is given
+
+    def now(self, tensor: Tensor) -> Any:
+        return self.found.get(tensor)
 
     def of(self, tensor: Any, node: Node) -> Any:
         """The mask that `tensor` has when it reaches `node`."""
@@ -63,8 +71,8 @@ class Masks:
 
     def implied(self, call: Call) -> Any:
         """The `mask` that a layer gets when it is given none."""
-        misses_it = self.version == 3 and call.arguments.get("initial_state")
-        return None if misses_it else self.of(call.inputs, call)
+        mask = self.of(call.inputs, call)
+        return None if call.arguments.get("initial_state") and self._as_keras3(mask) else mask
 
     def taken(self, call: Call) -> Any:
         if "mask" in call.arguments:
@@ -95,28 +103,35 @@ class Masks:
         masks = [self.of(source, call) for source in sources]
         if isinstance(layer, Graph):
             masks = [self.taken(call)] if len(masks) == 1 else masks
-            inner = Masks(layer, self.version, masks)
-            found = [inner._found.get(output) for output in tensors(layer.outputs)]
-            return [mask if mask is None or any(mask is own for own in masks) else HIDDEN for mask in found]
+            inner = Masks.over(layer, min(self.rules, 3), masks)
+            found = [inner.now(output) for output in tensors(layer.outputs)]
+            named = [] if self.rules == SPEC else masks
+            return [mask if mask is None or any(mask is own for own in named) else HIDDEN for mask in found]
         if is_of(layer, "Embedding") and layer.arguments.get("mask_zero"):
             return [op.not_equal(call.inputs, 0)]
         if is_of(layer, "Masking"):
             return [op.any(op.not_equal(call.inputs, layer.arguments.get("mask_value", 0.0)), axis=-1)]
         if is_of(layer, _MERGES):
             return [self._merged(masks)]
-        if self.version == 2 and is_of(layer, _RECURRENT):
-            own = layer.arguments.get("layer", layer).arguments
-            return [self.taken(call) if own.get("return_sequences") else None]
-        return masks[:1] if is_of(layer, _PASS[self.version]) else []
+        if is_of(layer, rf"{_RECURRENT}|TimeDistributed"):
+            mask, own = self.taken(call), layer.arguments.get("layer", layer)
+            gives_steps = layer.kind == "TimeDistributed" or own.arguments.get("return_sequences")
+            dropped = self._as_keras3(mask) or (self.rules == SPEC and "mask" in call.arguments)
+            return [mask if gives_steps and not dropped else None]
+        return masks[:1] if is_of(layer, _KERAS2_PASSES if self.rules == 2 else _KERAS3_PASSES) else []
+
+    def _as_keras3(self, mask: Any) -> bool:
+        """The compiler can mend only a mask that it can name."""
+        return self.rules == 3 or (self.rules == SPEC and mask == HIDDEN)
 
     def _merged(self, masks: list[Any]) -> Any:
         """Keras 2 keeps the steps that all of them keep, and Keras 3 those that any does."""
         distinct = [mask for place, mask in enumerate(masks) if mask and mask not in masks[:place]]
-        if not distinct or (self.version == 3 and None in masks):
+        if not distinct or (self.rules != 2 and None in masks):
             return None
         if HIDDEN in distinct or len(repr(distinct)) > 2000:
             return HIDDEN
-        return reduce(op.logical_and if self.version == 2 else op.logical_or, distinct)
+        return reduce(op.logical_and if self.rules == 2 else op.logical_or, distinct)
 
 
 def with_keras2_masks(graph: Graph, in_attention: bool) -> Graph:
@@ -124,7 +139,7 @@ def with_keras2_masks(graph: Graph, in_attention: bool) -> Graph:
 
     `in_attention` says whether MultiHeadAttention heeded masks, as it has since Keras 2.10.
     """
-    old, today = Masks(graph, 2), Masks(graph, 3)
+    old, today = Masks.over(graph, 2), Masks.over(graph, 3)
     known = all(getattr(node, "shape", ()) is not None for node in graph.nodes.values())
     nodes, chain = dict(graph.nodes), graph.sequential
     for name, call in graph.nodes.items():

@@ -135,6 +135,14 @@ def with_weights(write, model):
     return write(model + "\nweights: start.weights.h5")
 
 
+def test_the_json_of_plain_layers_opens_in_keras_3_too(write, cli, assert_same):
+    spec = with_weights(write, "model: {inputs: {x: [4]}, layers: [{Dense: 3}, {Dense: 2}]}")
+    assert cli("export", spec, "--format", "json", "-o", "model.json").exit_code == 0
+    model = keras.models.model_from_json(Path("model.json").read_text())
+    model.load_weights("weights.h5")
+    assert_same(model, specc.build(spec))
+
+
 def test_what_keras_2_lacks_is_named(write, cli, assert_same):
     spec = with_weights(write, "model: {inputs: {x: [4]}, layers: [{GroupNormalization: 2, name: groups}]}")
     result = cli("export", spec, "--format", "yaml", "-o", "model.yaml")

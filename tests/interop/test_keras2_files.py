@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
@@ -22,6 +23,15 @@ def chain():
             old.Dense(4, activation="hard_sigmoid"),
             old.Dense(2),
         ]
+    )
+
+
+def preprocessing():
+    normalization = old.Normalization()
+    normalization.adapt(np.arange(32.0).reshape(1, 4, 4, 2))
+    given = old.Input((4, 4, 2))
+    return tf_keras.Model(
+        given, normalization(tf_keras.Sequential([old.RandomFlip()])(given, training=False))
     )
 
 
@@ -63,10 +73,12 @@ def operations():
     return tf_keras.Model(given, old.Dense(2)(tf.math.l2_normalize(flat, 1)) + old.Dense(2)(second)[:, 0])
 
 
-@pytest.fixture(scope="module", params=[chain, recurrent, attention, sharing, operations])
+@pytest.fixture(scope="module", params=[chain, preprocessing, recurrent, attention, sharing, operations])
 def saved(request, tmp_path_factory, shaken):
     tf_keras.utils.set_random_seed(0)
     model, folder = shaken(request.param()), tmp_path_factory.mktemp("keras2")
+    for layer in model.layers:
+        layer.finalize_state()
     (folder / "model.json").write_text(model.to_json())
     model.save_weights(folder / "weights.h5")
     model.save(folder / "model.h5")

@@ -59,6 +59,7 @@ SHORT = {
             - Embedding: {input_dim: 5, output_dim: 2, mask_zero: true}
             - {Lambda: x * 2.0, name: twice}
             - {MultiHeadAttention: {num_heads: 1, key_dim: 2}, from: {query: twice, value: twice}}
+            - {GRU: {units: 2, return_sequences: true}, repeat: 2}
             - GlobalAveragePooling1D
     """,
 }
@@ -89,6 +90,20 @@ def test_keras_3_brings_its_loss_its_optimizer_and_what_it_adapted(imported, ass
     rate = {"CosineDecay": {"initial_learning_rate": 0.1, "decay_steps": 100}}
     assert settings["optimizer"] == {"AdamW": {"learning_rate": rate, "clipnorm": 1}}
     assert (settings["loss"], settings["metrics"]) == ({"Huber": 2}, ["mae"])
+    assert_same(model, original)
+
+
+def test_a_mask_that_keras_3_lost_stays_lost(imported, shaken, assert_same):
+    ids = keras.Input((5,), dtype="int32")
+    words = layers.Embedding(3, 2, mask_zero=True)(ids)
+    steps, state = layers.GRU(2, return_sequences=True, return_state=True)(words)
+    ends = [layers.GRU(2)(steps), layers.GRU(2)(words, initial_state=state), keras.ops.sum(words, axis=1)]
+    more = layers.Embedding(3, 2, mask_zero=True)(ids)
+    mixed = layers.Add()([more, layers.MultiHeadAttention(1, 2)(more, more)])
+    original = shaken(keras.Model(ids, layers.Concatenate()([*ends, layers.GlobalAveragePooling1D()(mixed)])))
+    original.save("model.keras")
+    text, model = imported("model.keras")
+    assert "unmasked(x)" in text
     assert_same(model, original)
 
 

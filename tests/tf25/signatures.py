@@ -32,6 +32,7 @@ for name in ("Attention", "AdditiveAttention"):
 for name in ("CategoryEncoding", "Discretization", "IntegerLookup", "StringLookup", "TextVectorization"):
     del layers[name]
 del layers["Hashing"]  # it takes fewer types
+del layers["RandomCrop"]  # it crops at inference too
 families = {
     "layer": layers,
     "initializer": classes(keras.initializers),

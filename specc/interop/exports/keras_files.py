@@ -15,6 +15,8 @@ from specc.interop.reading import read
 from specc.interop.weights import load_weights, save_weights
 from specc.interop.writing import describe
 
+_MODULE = "keras.src.models.functional"
+
 
 def write_keras(model: keras.Model, path: Path, custom_objects: Mapping[str, Any]) -> None:
     expected = probe(model)
@@ -31,7 +33,7 @@ def write_text(
     description = describe(model)
     document = description.document
     # Keras 3's `model_from_json` looks for `module`, and Keras 2's passes over it.
-    text = json.dumps({"module": "keras"} | document, indent=1) + "\n" if as_json else dump_yaml(document)
+    text = json.dumps({"module": _MODULE} | document, indent=1) + "\n" if as_json else dump_yaml(document)
     path.write_text(text, encoding="utf-8")
     save_weights(description.twin, document["keras_version"], weights)
 

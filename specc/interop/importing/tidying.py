@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from specc.interop.components import call_parameters
 from specc.interop.graphs import (
     Call,
     Component,
@@ -21,14 +20,14 @@ from specc.interop.graphs import (
     uses,
 )
 from specc.interop.importing.expressions import not_tensors
-from specc.interop.masks import HIDDEN, Masks, is_of
+from specc.interop.importing.masking import does_nothing, with_spec_masks
+from specc.interop.masks import is_of
 from specc.interop.terms import op
 
 
 def tidied(graph: Graph, masked_inputs: bool) -> Graph:
-    graph = _with_spec_masks(
-        graph, Masks(graph, 3, [HIDDEN if masked_inputs else None] * len(tensors(graph.inputs)))
-    )
+    graph = with_spec_masks(graph, masked_inputs)
+    graph = _with_nodes(graph, graph.nodes)
     for rewrite in (
         _with_chains_unwrapped,
         _with_samples_and_weights,
@@ -42,62 +41,6 @@ def tidied(graph: Graph, masked_inputs: bool) -> Graph:
 def _with_nodes(graph: Graph, nodes: Mapping[str, Node], outputs: Any = None) -> Graph:
     outputs = outputs or graph.outputs
     return replace(graph, nodes=in_order(nodes, [graph.inputs, outputs]), outputs=outputs)
-
-
-def _with_spec_masks(graph: Graph, masks: Masks) -> Graph:
-    """Leave out the masks that go along by themselves. An operation drops one, and a Lambda does not."""
-    carried = _carried(graph)
-    nodes: dict[str, Node] = {}
-
-    def own_node(value: Any, name: str) -> Any:
-        if isinstance(value, Term):
-            name = unused_name(name, {*graph.nodes, *nodes})
-            nodes[name], value = value, Tensor(name)
-        return value
-
-    def unmasked(term: Term) -> Term:
-        return replaced(
-            term, lambda given: Term("unmasked", {"x": given}) if masks.of(given, term) else given
-        )
-
-    for name, node in graph.nodes.items():
-        if isinstance(node, Term):
-            node = node if name in carried or node.function == "shape" else unmasked(node)
-        elif isinstance(node, Call) and _carries_mask(node):
-            node = op.copy(node.inputs)
-        elif isinstance(node, Call):
-            kept = {key: value for key, value in node.arguments.items() if not _is_implied(node, key, masks)}
-            node = replace(node, arguments={key: own_node(value, key) for key, value in kept.items()})
-        nodes[name] = node
-    return _with_nodes(graph, nodes)
-
-
-def _is_implied(call: Call, key: str, masks: Masks) -> bool:
-    """Early versions of Keras 3 recorded the masks that they had filled in."""
-    given = masks.spelt_out(call.arguments[key])
-    if key == "mask" and isinstance(given, list):
-        return list(map(masks.spelt_out, given)) == [masks.of(x, call) for x in tensors(call.inputs)]
-    if key in ("mask", "attention_mask"):
-        return given == (masks.implied(call) if key == "mask" else masks.of_attention(call))
-    owner = {call_parameters(call.layer)[0]: call.inputs, **call.arguments}.get(key.removesuffix("_mask"))
-    return key.endswith("_mask") and given == masks.of(owner, call)
-
-
-def _carries_mask(call: Call) -> bool:
-    """specc ends a Lambda whose result is masked in a nested model that does nothing but take the mask."""
-    inner = call.layer.layers if isinstance(call.layer, Graph) else ()
-    return "mask" in call.arguments and len(inner) == 1 and _does_nothing(inner[0])
-
-
-def _carried(graph: Graph) -> set[str]:
-    """The operations that lead to such a model."""
-    found: set[str] = set()
-    for name, node in reversed(list(graph.nodes.items())):
-        if isinstance(node, Call) and _carries_mask(node):
-            found.add(node.inputs.node)
-        elif isinstance(node, Term) and name in found:
-            found.update(tensor.node for tensor in tensors(node))
-    return found
 
 
 def _with_chains_unwrapped(graph: Graph) -> Graph:
@@ -159,17 +102,11 @@ def _with_lambdas_named(graph: Graph) -> Graph:
     """An expression that ends in a layer which does nothing is a Lambda of that layer's name."""
     nodes, counts = dict(graph.nodes), uses(graph)
     for name, node in graph.nodes.items():
-        if isinstance(node, Call) and _does_nothing(node.layer) and isinstance(node.inputs, Tensor):
+        if isinstance(node, Call) and does_nothing(node.layer) and isinstance(node.inputs, Tensor):
             source = node.inputs.node
             if isinstance(graph.nodes[source], Term) and counts[source] == 1:
                 nodes[name] = op.copy(node.inputs)
     return replace(graph, nodes=nodes)
-
-
-def _does_nothing(layer: Layer) -> bool:
-    if not isinstance(layer, Component) or not layer.stock:
-        return False
-    return (layer.kind, layer.arguments) in (("Identity", {}), ("Activation", {"activation": "linear"}))
 
 
 def _with_whole_results(graph: Graph) -> Graph:
