@@ -17,6 +17,7 @@ from specc.diagnostics import Diagnostic, Position, SpeccError, error, suggest
 Want = Literal["category", "auto", "text", "number"]
 WANTS: tuple[Want, ...] = ("category", "auto", "text", "number")  # of two wants, the later one serves both
 WHOLE_FILE = "this example"  # what a row is called where each has a file of its own
+_SMALL_SLICE_ROWS = 4096
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 
 
@@ -184,7 +185,8 @@ class Selection:
         return Rows(self.source, positions if self.numbers is None else self.numbers[positions])
 
     def slices(self, least_row_bytes: int = 64) -> Iterator[Rows]:
-        step = self.source.slice_rows(least_row_bytes)
+        # TensorFlow keeps the memory that a slice once took, so small data go in small slices.
+        step = min(self.source.slice_rows(least_row_bytes), max(_SMALL_SLICE_ROWS, len(self) // 32))
         for start in range(0, len(self), step):
             yield self.take(np.arange(start, min(start + step, len(self))))
 
