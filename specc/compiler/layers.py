@@ -50,6 +50,9 @@ class LayerMaker:
             if isinstance(layer, BaseImagePreprocessingLayer) and isinstance(given, keras.KerasTensor):
                 _try_on_images(layer, given)
             outputs = tuple(keras.tree.flatten(call_layer(layer, spec, given)))
+            if isinstance(layer, keras.layers.RandomCrop):  # which outside training does not crop at all
+                centre = keras.layers.CenterCrop(layer.height, layer.width, name=f"{layer.name}.centre")
+                outputs = (centre(*outputs),)
         for output in outputs:
             if any(size is not None and size <= 0 for size in output.shape):
                 raise ValueError(f"nothing would be left: the result has the shape {tuple(output.shape)}")

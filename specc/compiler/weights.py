@@ -1,8 +1,10 @@
 """Putting weights into a built network. A mismatch is an error, in either direction."""
 
-import io
+import re
 import zipfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from specc.compiler.network import Network
 from specc.diagnostics import Position, error, first_sentence
 
 _ARCHIVED_WEIGHTS = "model.weights.h5"
+_NOT_WEIGHTS = re.compile("optimizer|seed_gen|_compile_metrics|_loss_tracker")
 
 
 def load_pretrained(network: Network) -> None:
@@ -41,37 +44,55 @@ def is_keras2_file(path: Path) -> bool:
         return "layer_names" in file.attrs or "model_weights" in file
 
 
-def require_file(path: Path, position: Position | None) -> None:
-    if not path.is_file():
-        advice = "give a finished run, or a .keras or .h5 file, relative to the spec"
-        raise error("missing-file", f"there are no weights at {path}", position, advice)
-
-
 def read_weights(model: keras.Model, path: Path, position: Position | None) -> None:
     """Only arrays are read: the model that the file describes is never built."""
-    require_file(path, position)
-    try:
+    check_weights_file(model, path, position)
+    with _as_mismatch(path, position):
         if is_keras2_file(path):
             with h5py.File(path) as file:
                 legacy_h5_format.load_weights_from_hdf5_group(file.get("model_weights", file), model)
+        else:
+            model.load_weights(str(path))
+
+
+def check_weights_file(model: keras.Model, path: Path, position: Position | None) -> None:
+    """Compare the shapes, for Keras loads what the model asks for and says nothing of the rest."""
+    if not path.is_file():
+        advice = "give a finished run, or a .keras or .h5 file, relative to the spec"
+        raise error("missing-file", f"there are no weights at {path}", position, advice)
+    with _as_mismatch(path, position):
+        if is_keras2_file(path):  # whose arrays may be laid out in other shapes
             return
-        if (stored := _count_arrays(path)) > len(model.weights):
-            raise ValueError(f"the file has {stored} arrays, and the model {len(model.weights)}")
-        model.load_weights(str(path))
+        # A wrapper may save the kernel of its layer once more.
+        own = (
+            layer._trainable_variables + layer._non_trainable_variables for layer in model._flatten_layers()
+        )
+        stored, needed = (
+            _shapes_in(path),
+            Counter(tuple(weight.shape) for weights in own for weight in weights),
+        )
+        for shape in needed - stored:
+            raise ValueError(f"the model has weights of the shape {shape} that the file lacks")
+        for shape in stored - needed:
+            raise ValueError(f"the file has weights of the shape {shape} that the model lacks")
+
+
+@contextmanager
+def _as_mismatch(path: Path, position: Position | None) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, OSError, KeyError, zipfile.BadZipFile) as failure:
         message = f"{path.name} does not hold this model's weights: {first_sentence(failure)}"
         advice = "`specc diff` compares a spec with a run, and `specc import` shows the model in a file"
         raise error("weights-mismatch", message, position, advice) from failure
 
 
-def _count_arrays(path: Path) -> int:
-    """Keras loads what the model asks for, and says nothing of the rest."""
-    source: Any = path
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            source = io.BytesIO(archive.read(_ARCHIVED_WEIGHTS))
-    names: list[str] = []
-    with h5py.File(source) as file:
+def _shapes_in(path: Path) -> Counter[tuple[int, ...]]:
+    with ExitStack() as opened:
+        source: Any = path
+        if zipfile.is_zipfile(path):
+            source = opened.enter_context(opened.enter_context(zipfile.ZipFile(path)).open(_ARCHIVED_WEIGHTS))
+        file, names = opened.enter_context(h5py.File(source)), list[str]()
         file.visit(names.append)
-        weights = [name for name in names if "layers/" in name and "optimizer" not in name]
-        return sum(isinstance(file[name], h5py.Dataset) and "seed_gen" not in name for name in weights)
+        held = (file[name] for name in names if "layers/" in name and not _NOT_WEIGHTS.search(name))
+        return Counter(item.shape for item in held if isinstance(item, h5py.Dataset))

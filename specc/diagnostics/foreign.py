@@ -16,6 +16,7 @@ def first_sentence(failure: BaseException) -> str:
     text = str(failure)
     if emphasised := re.findall(r"\x1b\[1m(.*?)(?:\x1b\[0m|$)", text, re.DOTALL):
         text = emphasised[-1]
+    text = re.sub(r'(?s).*Detected at node .*File "[^\n]*\n+', "", text)  # where a graph was traced
     text = text.rpartition("Error encountered:")[2].split("Arguments received by")[0]
     text = re.sub(r" for '\{\{node .*?\}\}.*? with input shapes", " for shapes", text, flags=re.DOTALL)
     text = re.sub(r"Input \d+ .*? is incompatible with the layer: |Full shape received: .*", "", text)

@@ -13,7 +13,7 @@ import keras
 
 from specc.checks import checked_network
 from specc.compiler import Code, Network
-from specc.compiler.weights import is_keras2_file, require_file
+from specc.compiler.weights import check_weights_file, is_keras2_file
 from specc.data import Dataset, facts_from, load_dataset, stand_in_facts
 from specc.diagnostics import Collector, Diagnostic, SpeccError, announce, error
 from specc.diagnostics.silencing import without_silenced
@@ -102,14 +102,17 @@ def check(spec: Spec, code: Code, facts: DataFacts, dataset: Dataset | None, *, 
     problems.add(*spec.warnings, *(dataset.warnings if dataset else ()))
     bound = bind(spec, facts)
     network = checked_network(bound, code, dataset, allocate, problems)
-    if bound.weights and not fitted_in_run(spec) and dataset is not None:
-        with problems.catching():
-            path = bound.weights
-            require_file(Run(path).model if path.is_dir() else path, bound.at("weights"))
     found = tuple(without_silenced(problems.diagnostics))
     if network is None or problems.failed:
         raise SpeccError(found)
     return Job(bound, code, dataset, network, found)  # type: ignore[arg-type]
+
+
+def check_starting_weights(job: Job) -> None:
+    if path := job.spec.weights:
+        check_weights_file(
+            job.network.model, Run(path).model if path.is_dir() else path, job.spec.at("weights")
+        )
 
 
 def load_starting_weights(network: Network, spec: Spec) -> None:

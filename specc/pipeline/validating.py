@@ -1,6 +1,6 @@
 """Check files and folders of specs. TensorFlow is imported only once a spec has passed the schema."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING
 from specc.diagnostics import Collector, Diagnostic, Position, SpeccError
 from specc.diagnostics.silencing import without_silenced
 from specc.pipeline.sweeping.space import space_of
-from specc.spec import DataFacts, Spec, load
+from specc.spec import Spec, load
 from specc.spec.finding import base_of, find_specs, neighbours
 
 if TYPE_CHECKING:
-    from specc.compiler import Code
+    from specc.pipeline.trial_builds import TrialBuilds
 
 # What a base may leave to the specs that extend it.
 _INCOMPLETE = (
     "missing-key", "missing-loss", "missing-file", "unknown-kind", "unknown-name", "unknown-param",
     "unknown-shape", "unknown-monitor", "unused-block", "unused-param", "data-size",
 )  # fmt: skip
-_SKIPPED = "the data were not read, so labels, ids, shapes and gaps in them are unchecked"
 
 
 @dataclass(frozen=True)
@@ -54,48 +53,22 @@ class Validation:
         return list(without_silenced(found))
 
     @cached_property
-    def _code(self) -> "Code":
-        from specc.compiler import Code
+    def _trials(self) -> "TrialBuilds":
+        from specc.pipeline.trial_builds import TrialBuilds
 
-        return Code(self.code_files)
+        return TrialBuilds(self.code_files, self.read_data)
 
     def _check(self, spec: Spec) -> list[Diagnostic]:
-        from specc.pipeline import building
         from specc.pipeline.exporting import check_exports
 
-        problems, dataset = Collector(), None
-        if spec.data and self.read_data:
-            with problems.catching():
-                dataset = building.load_dataset(
-                    spec, self._code, building.fitted_with_weights(spec), fetch=False
-                )
-        unread = problems.diagnostics
-        if [each.code for each in unread] == ["data-not-fetched"] or (spec.data and not self.read_data):
-            problems = Collector()
-            problems.add(Diagnostic("data-unchecked", _SKIPPED, spec.at("data"), None, "note"))
+        problems = Collector()
         if spec.sweep:
             with problems.catching():
                 space_of(spec)
-        if self.read_data:
+        if self.read_data:  # a job that only lints need not have the extras
             with problems.catching():
                 check_exports(spec)
-        try:
-            facts = dataset.facts if dataset else building.stand_in_facts(spec) if spec.data else DataFacts()
-            problems.add(*building.check(spec, self._code, facts, dataset, allocate=False).warnings)
-        except SpeccError as failure:
-            problems.add(
-                *_despite_stand_ins(failure.diagnostics) if spec.data and not dataset else failure.diagnostics
-            )
-        return problems.diagnostics
-
-
-def _despite_stand_ins(diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
-    """Where not even a stand-in can be made, that is no mistake of the spec's."""
-    for found in diagnostics:
-        if found.code == "unknown-shape":
-            message = f"without the data, {found.message}, so the layers that follow it are unchecked"
-            found = Diagnostic("data-unchecked", message, found.position, found.help, "note")
-        yield found
+        return [*problems.diagnostics, *self._trials.of(spec)]
 
 
 def _specs_at(path: Path) -> list[Path]:

@@ -8,6 +8,8 @@ import jsonschema
 import pytest
 import yaml
 
+import specc
+
 GOOD = "model:\n  inputs: {x: [4]}\n  layers:\n    - Dense: 1\n"
 BAD = GOOD.replace("Dense", "Dnse")
 DOUBTFUL = f"params: {{width: 8}}\n{GOOD}"
@@ -113,3 +115,28 @@ def test_help_and_schema_errors_do_not_import_tensorflow(write, arguments):
     )
     assert "specc.diagnostics" in done.stderr
     assert "tensorflow" not in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_stand_in_causes_no_false_error_and_hides_no_real_one(cli, write):
+    data = "data: {source: {table: absent.csv}, inputs: {x: [a, b]}, targets: {y: y}}\nloss: mse\n"
+    residual = "{Dense: 7, name: wide}\n    - {Add: {}, from: [%s, wide]}"
+    model = f"{data}model:\n  layers:\n    - {{Dense: 3, name: narrow}}\n    - {residual}"
+    assert cli("validate", "--no-data", "--strict", write(model % "x")).exit_code == 0
+    assert "error[shape]" in cli("validate", "--no-data", write(model % "narrow")).stdout
+
+
+def test_specs_that_share_their_data_each_get_their_own_messages(cli, write):
+    text = 'data: {source: {synthetic: {rows: 9, fields: {x: "normal()", y: "integers(2) + 1"}}}, targets: {y: {array: y}}}\n'
+    for name in "ab":
+        write(text + "model: {layers: [{Dense: {units: 1, activation: sigmoid}}]}\nloss: bce", f"{name}.yaml")
+    found = json.loads(cli("validate", ".", "--format", "json").stdout)
+    assert [(each["file"], each["code"]) for each in found] == [
+        ("a.yaml", "label-range"),
+        ("b.yaml", "label-range"),
+    ]
+
+
+def test_starting_weights_are_held_against_the_model(cli, write):
+    specc.build(write(GOOD)).save("start.keras")
+    assert cli("validate", write(f"{GOOD}weights: start.keras")).exit_code == 0
+    assert "weights-mismatch" in cli("validate", write(f"{GOOD}    - Dense: 2\nweights: start.keras")).stdout

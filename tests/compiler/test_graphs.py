@@ -273,3 +273,26 @@ def test_a_stateful_layer_is_checked_without_its_weights(network_of):
     checked, built = network_of(text, allocate=False).model, network_of(text).model
     assert checked.weights[0]._value is None
     assert (checked.count_params(), built.layers[1].stateful) == (built.count_params(), True)
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        "{LSTM: {units: 2, stateful: true, dropout: 0.1}}",
+        "{Normalization: {mean: 1, variance: 2}}, BatchNormalization, {Dropout: 0.1}",
+        "twice, twice, {SpectralNormalization: {layer: {Dense: 2}}}",
+    ],
+)
+def test_a_model_accepts_its_own_saved_weights(write, layers):
+    text = f"shared: {{twice: {{layers: [{{Dense: 2}}]}}}}\nmodel: {{inputs: {{x: [3, 2]}}, layers: [{layers}]}}\nloss: mse\n"
+    source = specc.build(write(f"seed: 5\n{text}"))
+    source.train_on_batch(np.ones((32, 3, 2)), np.ones(source.output_shape[1:])[None].repeat(32, 0))
+    source.save("w.keras")
+    loaded = specc.build(write(f"{text}weights: w.keras"))
+    np.testing.assert_equal(loaded.get_weights(), source.get_weights())
+
+
+def test_a_random_crop_takes_the_centre_outside_training(network_of):
+    model = network_of("model: {inputs: {x: [4, 4, 1]}, layers: [{RandomCrop: {height: 2, width: 2}}]}").model
+    image = np.arange(16, dtype="float32").reshape(1, 4, 4, 1)
+    np.testing.assert_array_equal(model(image, training=False), image[:, 1:3, 1:3])
