@@ -29,7 +29,7 @@ def conduct(
 ) -> Result:
     check_exports(spec)
     cluster = distribution.join(spec, threads=resumed.record().threads if resumed else request.threads)
-    if cluster.record["workers"] > 1:
+    if cluster.workers > 1:
         interruptions.on_any_worker = cluster.any
     quiet = request.quiet or not cluster.is_chief
     with ExitStack() as held:
@@ -54,13 +54,9 @@ def conduct(
             announce(job.warnings)
             print(printable(_opening_line(job, run, saved)), file=sys.stderr)
         outcome = Training(task, run, interruptions, saved).complete(quiet=quiet, pruner=pruner)
-        if (
-            saved
-            and outcome.stopped_by == "EarlyStopping"
-            and len(outcome.history) == saved.epoch
-            and not quiet
-        ):
-            announce([_stopped_for_good(saved.epoch)])
+        stood_still = saved is not None and len(outcome.history) == saved.epoch
+        if stood_still and request.overrides and outcome.stopped_by == "EarlyStopping" and not quiet:
+            announce([_stopped_for_good(len(outcome.history))])
         return finish(job, outcome, run, quiet)
 
 

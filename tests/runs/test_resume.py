@@ -141,8 +141,8 @@ def test_only_more_patience_lifts_an_early_stop(cli, tiny, assert_same_run):
     )
     patience = "callbacks.EarlyStopping.patience=5"
     stopped = specc.train(spec)
-    again = cli("train", "--resume", stopped.folder)
+    again = cli("train", "--resume", stopped.folder, "--set", "train.epochs=50")
     assert patience.removesuffix("5") in again.stderr
     assert Run(stopped.folder).history() == stopped.history
     assert len(specc.train(stopped.folder, [patience], resume=True).history) > len(stopped.history)
-    assert_same_run(stopped.folder, specc.train(spec, [patience]).folder)
+    assert_same_run(stopped.folder, specc.train(spec, [patience, "train.epochs=50"]).folder)
