@@ -135,7 +135,7 @@ def _across_workers(members: Membership) -> Cluster:
     try:
         strategy = tf.distribute.MultiWorkerMirroredStrategy()
     except tf.errors.OpError as failure:
-        advice = f"start every worker in TF_CONFIG within {JOINING_SECONDS} s, each with its port free and reachable"
+        advice = f"start all workers within {JOINING_SECONDS} s, each with its port free and reachable"
         raise error("cluster-failed", f"cannot join: {first_sentence(failure)}", None, advice) from failure
     except RuntimeError as failure:
         message = "TensorFlow can join a cluster only before it has run anything in this process"

@@ -13,7 +13,7 @@ from specc.training.keras_runner import KerasRunner
 from specc.training.pausing import Hooks, Logs, Pausing, Place, wants_every_batch
 from specc.training.planning import plan_by_rule, plan_by_trial
 from specc.training.runners import LoopRunner
-from specc.training.steps import Step, scores_of, step_of
+from specc.training.steps import Step, step_of
 from specc.training.windows import Feed, InMemory, output_bytes
 
 START = Place()
@@ -60,7 +60,7 @@ def fit(
     for epoch in range(start.epoch, epochs):
         skip = start.batch if epoch == start.epoch else 0
         if not skip:
-            scores_of(network).reset()
+            trainer.step.scores.reset()
         listeners.on_epoch_begin(epoch)
         windows = feed.windows(epoch * steps + skip, steps - skip)
         trainer.walk(windows, listeners.training(trainer, Place(epoch, skip)))
@@ -109,11 +109,11 @@ Runner = LoopRunner | KerasRunner
 
 class _Scoring:
     def __init__(self, network: Network, split: Split, batch_size: int, plan: str, passes: int) -> None:
-        self._network, self._feed = network, _feed(network, split, batch_size)
+        self._feed = _feed(network, split, batch_size)
         self.runner = _runner(step_of(network, "test", self._feed), plan, passes * self._feed.batches)
 
     def score(self, hooks: Hooks) -> Logs:
-        scores_of(self._network).reset()
+        self.runner.step.scores.reset()
         self.runner.walk(self._feed.windows(), hooks)
         return self.runner.logs()
 
@@ -138,8 +138,8 @@ class _Listeners(keras.callbacks.CallbackList):
         def after(done: int) -> bool:
             place = Place(start.epoch, start.batch + done)
             goes_on = place.batch < self.params["steps"]
-            if not (goes_on or self._every_train_batch):
-                return False
+            if place.batch >= self.params["steps"] - 1 and not self._every_train_batch:
+                return False  # the epoch's end, which serves as well, is one step away at most
             logs = runner.logs()
             self.on_train_batch_end(place.batch - 1, logs)
             if self.all_stop():

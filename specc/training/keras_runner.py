@@ -18,7 +18,7 @@ class KerasRunner:
     plan = "fit"
 
     def __init__(self, step: Step) -> None:
-        self._step, self._network, self._model = step, step.network, step.network.model
+        self.step, self._network, self._model = step, step.network, step.network.model
         self._latest: Logs | None = None
 
     def walk(self, windows: Iterable[Window], hooks: Hooks) -> None:
@@ -38,7 +38,7 @@ class KerasRunner:
         was_stopping = model.stop_training
         for window in windows:
             with overriding([*held, *loss_repairs(model)]):
-                if self._step.task == "train":
+                if self.step.task == "train":
                     model.fit(self._dataset(window), shuffle=False, callbacks=[relay], verbose=0)
                 else:
                     model.evaluate(self._dataset(window), callbacks=[relay], verbose=0)

@@ -63,7 +63,7 @@ class _Share(threading.local):
         return tf.gather(whole, self._own)
 
     def gather(self, own: tf.Tensor) -> tf.Tensor:
-        """Every replica's rows, each in its place. Gradients flow back to the replica that a row came from."""
+        """Every replica's rows, each in its place. A row's gradient flows back to its replica."""
         exact = tf.float32 if own.dtype.is_floating and own.dtype != tf.float64 else tf.float64
         real = tf.where(self.is_real, tf.cast(own, exact), 0)
         whole = tf.cast(_sum(tf.math.unsorted_segment_sum(real, self._own, self.rows)), own.dtype)
@@ -86,7 +86,7 @@ def _overrides(model: keras.Model, share: _Share) -> Iterator[Override]:
 
 
 def _updating_own_copies(optimizer: keras.Optimizer) -> Iterator[Override]:
-    """Gradients are added up first, and the rest is as on one device. Keras would clip each replica's alone."""
+    """Gradients are added up first, and the rest is as on one device. Keras would clip before adding."""
     inner = getattr(optimizer, "inner_optimizer", optimizer)
     apply = optimizer._common_apply if inner is not optimizer else optimizer.apply
 

@@ -36,7 +36,7 @@ def dropout(
     training: bool = False,
     adapt: Callable[[Sampler], Sampler] = lambda sampler: sampler,
 ) -> tf.Tensor:
-    """The masks of TensorFlow's own kernel, in XLA too: it draws the same bits, but makes other floats of them."""
+    """The masks of TensorFlow's own kernel, in XLA too, which makes other floats of the same bits."""
     if not (training and 0 < layer.rate < 1 and inputs.dtype in _FRACTION_BITS):
         return type(layer).call(layer, inputs, training=training)
     seed = tf.cast(layer.seed_generator.next() % _SEEDS, tf.int32)

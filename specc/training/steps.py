@@ -9,6 +9,7 @@ import tensorflow as tf
 from specc.compiler.network import Network
 from specc.training.costs import Census, census_of
 from specc.training.distribution import Cluster, cluster_of
+from specc.training.graphs import trace
 from specc.training.overriding import Override, do_nothing, overriding
 from specc.training.replicas import run_on_replicas
 from specc.training.scores import Scores, loss_repairs
@@ -32,9 +33,14 @@ class Step:
                 model.optimizer.build(model.trainable_variables)
             if task != "predict":
                 # A trace that makes variables is thrown away and made again, so let it be a short one.
-                tf.function(self._build_metrics, autograph=False).get_concrete_function(signature)
+                trace(self._build_metrics, signature)
             # It takes one batch. Only a prediction gives anything: the others leave their work in variables.
-            self.function = tf.function(self.run, autograph=False).get_concrete_function(signature)
+            self.function = trace(self.run, signature)
+
+    @cached_property
+    def scores(self) -> Scores:
+        """Shared by training and testing, as the metrics are."""
+        return _kept(self.network, "scores", lambda: Scores(self.network.model))
 
     def _build_metrics(self, parts: Parts) -> None:
         model = self.network.model
@@ -75,11 +81,6 @@ def step_of(network: Network, task: Task, feed: Feed) -> Step:
     else:
         signature = feed.signature(network)
     return _kept(network, (task, str(signature)), lambda: Step(network, task, signature))
-
-
-def scores_of(network: Network) -> Scores:
-    """Metrics make their variables when a step is first traced, which must come before any use of this."""
-    return _kept(network, "scores", lambda: Scores(network.model))
 
 
 def _kept(network: Network, key: Any, make: Callable[[], Any]) -> Any:

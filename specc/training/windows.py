@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,13 @@ class Window:
 
     parts: Parts
     count: int
-    rows: int  # in each batch
     is_short: bool  # the last batch of a pass, with fewer rows than the others
+
+    @cached_property
+    def tensors(self) -> list[tf.Tensor]:
+        return [
+            tf.constant(part[name]) for part in self.parts for name in sorted(part)
+        ]  # as `tf.nest` has them
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +104,9 @@ class Feed:
         batches = chunk.order[:whole].reshape(-1, size)
         for first in range(0, len(batches), capacity):
             some = batches[first : first + capacity]
-            yield Window(_stack(parts, some, capacity), len(some), size, is_short=False)
+            yield Window(_stack(parts, some, capacity), len(some), is_short=False)
         if whole < len(chunk.order):
-            yield Window(
-                _stack(parts, chunk.order[None, whole:], 1), 1, len(chunk.order) - whole, is_short=True
-            )
+            yield Window(_stack(parts, chunk.order[None, whole:], 1), 1, is_short=True)
 
 
 def output_bytes(network: Network) -> int:

@@ -47,7 +47,9 @@ class Bench:
                 return random.integers(classes, size=shape).astype("int32")
             return random.normal(size=shape).astype("float32")
 
-        inputs = {name: made_up(it.shape, 6 * ("int" in it.dtype)) for name, it in self.network.inputs.items()}
+        inputs = {
+            name: made_up(it.shape, 6 * ("int" in it.dtype)) for name, it in self.network.inputs.items()
+        }
         targets = {}
         for name, output in self.network.outputs.items():
             objective = self.spec.objectives[name]

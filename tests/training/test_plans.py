@@ -113,7 +113,9 @@ def test_a_plan_gives_the_weights_metrics_and_predictions_of_keras(bench, yardst
     case = bench(text, f"train.plan={plan}")
     assert case.fit(plan, train, validation) == plan
     assert_trained_alike(case, expected)
-    assert fitting.evaluate(case.network, validation, batch_size=8, plan=plan) == pytest.approx(scores, abs=2e-5)
+    assert fitting.evaluate(case.network, validation, batch_size=8, plan=plan) == pytest.approx(
+        scores, abs=2e-5
+    )
     found = list(fitting.predict(case.network, validation, batch_size=8, plan=plan))
     for name, values in outputs.items():
         np.testing.assert_allclose(np.concatenate([some[name] for some in found]), values, atol=1e-4)
@@ -143,6 +145,13 @@ def test_optimizers_and_precisions_are_those_of_keras(bench, setting):
     case.fit("loop", *splits)
     assert_trained_alike(case, expected, 5e-3 if "precision" in setting else 2e-5)
     assert {weight.dtype for weight in case.network.model.weights} == {"float32"}
+
+
+def test_an_activity_penalty_is_added_under_mixed_precision(bench):
+    full, mixed = bench(HEADS), bench(HEADS, "train.precision=mixed_bfloat16")
+    scores = [fitting.evaluate(case.network, case.split(8), batch_size=8) for case in (full, mixed)]
+    assert scores[1]["loss"] == pytest.approx(scores[0]["loss"], rel=0.02)
+    assert mixed.network.model.layers[3].compute_dtype == "bfloat16"
 
 
 def test_tracing_leaves_the_model_as_keras_made_it(bench):
