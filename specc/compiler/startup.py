@@ -47,3 +47,5 @@ for _name in ("tensorflow", "absl"):
 sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_GRAPH))
 # A nested model does pass masks on. Where a layer does not, a rule says so at its line.
 warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask attached")
+# Nor is a spec's author helped by advice on Keras's own arguments, or by remarks that come before an error.
+warnings.filterwarnings("ignore", "`input_shape` is undefined or non-square|Skipping nested container")
