@@ -46,6 +46,25 @@ def test_a_keras_archive_imports(spec, shaken, imported, assert_same):
     assert_same(imported("model.keras")[1], model)
 
 
+def test_a_mask_that_a_merge_made_reaches_attention(write, shaken, imported, assert_same):
+    spec = """
+        model:
+          inputs: {x: {shape: [4], dtype: int32}}
+          layers:
+            - {Embedding: {input_dim: 3, output_dim: 2, mask_zero: true}, name: words}
+            - {Add: {}, from: [words, words]}
+            - SimpleRNN: {units: 2, return_sequences: true}
+            - Lambda: x * 2
+            - MultiHeadAttention: {num_heads: 1, key_dim: 2}
+            - GlobalAveragePooling1D
+    """
+    model = shaken(specc.build(write(spec)))
+    assert export(model) is None
+    model.save("model.keras")
+    assert_same(imported("model.yaml", "--weights", "weights.h5")[1], model)
+    assert_same(imported("model.keras")[1], model)
+
+
 @pytest.mark.parametrize("name", SMALL_EXAMPLES)
 def test_an_example_goes_there_and_back(name, project, imported):
     spec = specc.load(project / "specs" / f"{name}.yaml")

@@ -5,7 +5,7 @@ from typing import Any
 
 from specc.interop.components import call_parameters
 from specc.interop.graphs import Call, Graph, Layer, Node, Tensor, Term, replaced, tensors, unused_name
-from specc.interop.masks import HIDDEN, SPEC, Masks, is_of
+from specc.interop.masks import HIDDEN, SPEC, Masks, is_of, skips_steps
 from specc.interop.terms import op
 
 
@@ -39,8 +39,10 @@ class _Rewriter:
             node = replaced(node, lambda x: Term("unmasked", {"x": x}) if self.spec.now(x) else x)
         elif isinstance(old, Call) and _carries_mask(old) and old.inputs.node in self.carried:
             self.nodes[name] = op.copy(node.inputs)
-            self.spec.found[Tensor(name)] = self.file.taken(old)
+            self.spec.found[Tensor(name)] = self.spec.now(node.inputs) and self.file.taken(old)
             return
+        elif isinstance(old, Term) and name in self.carried:
+            self.spec.found[Tensor(name)] = next(filter(None, map(self.spec.now, tensors(node))), None)
         elif isinstance(old, Call) and (_carries_mask(old) or _is_attention_copy(old.layer)):
             self.skipped[name] = node.inputs  # the compiler makes these again
             return
@@ -53,12 +55,24 @@ class _Rewriter:
         self.spec.follow(name, call)
         implied = [key for key in call.arguments if self._is_implied(old, call, key)]
         kept = {key: self._node(key, value) for key, value in call.arguments.items() if key not in implied}
+        if not implied:
+            kept |= {key: self._node(key, mask) for key, mask in self._missed(old, call).items()}
         if implied or not _reads_masks(call.layer):
             return replace(call, arguments=kept)
         lost = {self.source(x) for x in tensors(old) if not self.file.of(x, old)}
         lost |= set() if "mask" in kept or self.file.implied(old) else set(tensors(call.inputs)[:1])
         bare = {x: self._node("unmasked", Term("unmasked", {"x": x})) for x in lost if self.spec.now(x)}
         return replaced(replace(call, arguments=kept), lambda x: bare.get(x, x))
+
+    def _missed(self, old: Call, call: Call) -> dict[str, Any]:
+        """The mask that reached this layer by itself in the file, if it does not in the spec."""
+        key, wanted, found = "mask", self.file.implied(old), self.spec.implied(call)
+        if is_of(call.layer, "MultiHeadAttention"):
+            key, wanted, found = "attention_mask", self.file.of_attention(old), self.spec.of_attention(call)
+        elif not skips_steps(call):
+            return {}
+        is_fine = key in call.arguments or found == HIDDEN or wanted in (None, HIDDEN, found)
+        return {} if is_fine else {key: replaced(wanted, self.source)}
 
     def _is_implied(self, old: Call, call: Call, key: str) -> bool:
         """Early versions of Keras 3 recorded even the masks that they had filled in themselves."""
