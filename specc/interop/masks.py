@@ -112,7 +112,7 @@ class Masks:
         if is_of(layer, "Masking"):
             return [op.any(op.not_equal(call.inputs, layer.arguments.get("mask_value", 0.0)), axis=-1)]
         if is_of(layer, _MERGES):
-            return [self._merged(masks)]
+            return [self._merged(masks, layer)]
         if is_of(layer, rf"{_RECURRENT}|TimeDistributed"):
             mask, own = self.taken(call), layer.arguments.get("layer", layer)
             gives_steps = layer.kind == "TimeDistributed" or own.arguments.get("return_sequences")
@@ -124,11 +124,13 @@ class Masks:
         """The compiler can mend only a mask that it can name."""
         return self.rules == 3 or (self.rules == SPEC and mask == HIDDEN)
 
-    def _merged(self, masks: list[Any]) -> Any:
+    def _merged(self, masks: list[Any], layer: Component) -> Any:
         """Keras 2 keeps the steps that all of them keep, and Keras 3 those that any does."""
         distinct = [mask for place, mask in enumerate(masks) if mask and mask not in masks[:place]]
-        if not distinct or (self.rules != 2 and None in masks):
+        if not distinct:
             return None
+        if self.rules != 2 and None in masks:
+            return None if self._as_keras3(distinct[0]) or layer.arguments.get("axis") == 1 else distinct[0]
         if HIDDEN in distinct or len(repr(distinct)) > 2000:
             return HIDDEN
         return reduce(op.logical_and if self.rules == 2 else op.logical_or, distinct)

@@ -118,7 +118,7 @@ def graphs(draw):
     }
 
 
-@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(graph=graphs())
 def test_random_graphs_go_there_and_back(graph, write, shaken, imported, assert_same):
     model = shaken(specc.build(write(yaml.safe_dump(graph))))

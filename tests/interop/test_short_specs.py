@@ -99,6 +99,7 @@ def test_a_mask_that_keras_3_lost_stays_lost(imported, shaken, assert_same):
     steps, state = layers.GRU(2, return_sequences=True, return_state=True)(words)
     ends = [layers.GRU(2)(steps), layers.GRU(2)(words, initial_state=state), keras.ops.sum(words, axis=1)]
     more = layers.Embedding(3, 2, mask_zero=True)(ids)
+    ends.append(layers.GRU(2)(layers.Add()([words, layers.Embedding(3, 2)(ids)])))
     mixed = layers.Add()([more, layers.MultiHeadAttention(1, 2)(more, more)])
     original = shaken(keras.Model(ids, layers.Concatenate()([*ends, layers.GlobalAveragePooling1D()(mixed)])))
     original.save("model.keras")

@@ -79,7 +79,7 @@ def _plainest(part: Component) -> Component:
 
 def _value(key: str, value: Any, owner: str) -> Any:
     if isinstance(value, Graph):
-        return code_mark(value.name, f"'{owner}' wraps the model '{value.name}', which is not a plain chain")
+        return code_mark(value.name, f"'{owner}' holds the model '{value.name}' as an argument")
     if isinstance(value, Component):
         return short_kind(value, owner)
     if isinstance(value, list):

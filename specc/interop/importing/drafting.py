@@ -32,7 +32,7 @@ from specc.interop.importing.items import Item, Part
 from specc.interop.importing.marks import FILL_IN, Mark, code_mark
 from specc.interop.importing.naming import chosen_name, spec_names
 from specc.interop.importing.tidying import tidied
-from specc.interop.masks import has_masks
+from specc.interop.masks import has_masks, is_of
 
 _WRITE_IT = "write what it computed as an expression of `x`, or replace it with a `code.NAME` layer"
 
@@ -85,16 +85,13 @@ class Draft:
             found = formula(term, inner)
         except Unspeakable as lack:
             mark = Mark(FILL_IN, f"layer '{name}' needs `{lack}`, which an expression lacks", _WRITE_IT)
-            return Item(
-                name, "Lambda", _one_or_list(map(path, outer_sources(term, inner))), {"expr": mark}
-            ), []
+            sources = _one_or_list(map(path, outer_sources(term, inner)))
+            return Item(name, "Lambda", sources, {"expr": mark}), []
         held = [weight.arguments["layer"] for weight in found.weights.values()]
         self.owners[title] += held
         weights = {key: _starting_value(weight) for key, weight in found.weights.items()}
-        sources = _one_or_list(map(path, found.sources))
-        return Item(
-            name, "Lambda", sources, {"weights": weights} if held else {}, template=found.template
-        ), held
+        sources, arguments = _one_or_list(map(path, found.sources)), {"weights": weights} if held else {}
+        return Item(name, "Lambda", sources, arguments, template=found.template), held
 
     def _call(self, title: str, name: str, call: Call, path: Any) -> Item:
         layer = call.layer
@@ -105,10 +102,14 @@ class Draft:
         if isinstance(layer, Graph) or layer in self.shared:
             beside = {"call": {"training": plain["training"]}} if "training" in plain else {}
             return Item(name, self._define(call), _one_or_list(map(path, tensors(call))), {}, beside)
-        self.owners[title].append(layer)
         given = {call_parameters(layer)[0]: call.inputs, **wired} if wired else call.inputs
         plain = {key: value for key, value in plain.items() if value is not False or key == "training"}
-        kind, arguments = self._kind(layer)
+        kind: str | Mark
+        if is_of(layer, "TimeDistributed") and isinstance(layer.arguments.get("layer"), Graph):
+            kind, arguments = layer.kind, {"layer": self._define(Call(layer.arguments["layer"], None))}
+        else:
+            kind, arguments = self._kind(layer)
+            self.owners[title].append(layer)
         return Item(name, kind, replaced(given, path), arguments, {"call": plain} if plain else {})
 
     def _kind(self, layer: Component) -> tuple[str | Mark, dict[str, Any]]:

@@ -6,16 +6,13 @@ from typing import Any
 
 from specc.interop.graphs import (
     Call,
-    Component,
     Graph,
     Input,
-    Layer,
     Node,
     Tensor,
     Term,
     in_order,
     replaced,
-    tensors,
     unused_name,
     uses,
 )
@@ -29,7 +26,6 @@ def tidied(graph: Graph, masked_inputs: bool) -> Graph:
     graph = with_spec_masks(graph, masked_inputs)
     graph = _with_nodes(graph, graph.nodes)
     for rewrite in (
-        _with_chains_unwrapped,
         _with_samples_and_weights,
         _with_lambdas_named,
         _with_whole_results,
@@ -41,34 +37,6 @@ def tidied(graph: Graph, masked_inputs: bool) -> Graph:
 def _with_nodes(graph: Graph, nodes: Mapping[str, Node], outputs: Any = None) -> Graph:
     outputs = outputs or graph.outputs
     return replace(graph, nodes=in_order(nodes, [graph.inputs, outputs]), outputs=outputs)
-
-
-def _with_chains_unwrapped(graph: Graph) -> Graph:
-    """TimeDistributed around a chain of layers is a chain of TimeDistributed layers."""
-    nodes = dict(graph.nodes)
-    for name, node in graph.nodes.items():
-        wrapper: Any = node.layer if isinstance(node, Call) else None
-        if isinstance(node, Call) and getattr(wrapper, "kind", "") == "TimeDistributed":
-            model = wrapper.arguments.get("layer")
-            last, chain = node.inputs, _chain_in(model) if isinstance(model, Graph) else []
-            for layer in chain:
-                key = name if layer is chain[-1] else unused_name(layer.name, nodes)
-                trainable = wrapper.trainable and model.trainable and layer.trainable
-                wrapped = Component("layer", "TimeDistributed", {"layer": layer}, key, trainable)
-                nodes[key], last = Call(wrapped, last), Tensor(key)
-    return _with_nodes(graph, nodes)
-
-
-def _chain_in(model: Graph) -> list[Layer]:
-    """Its layers, or none if it is more than a chain of them."""
-    names, nodes = list(model.nodes), list(model.nodes.values())
-    calls = [
-        node
-        for node, before in zip(nodes[1:], names, strict=False)
-        if isinstance(node, Call) and isinstance(node.layer, Component) and tensors(node) == [Tensor(before)]
-    ]
-    whole = len(calls) == len(model.layers) == len(nodes) - 1 and len(tensors(model.outputs)) == 1
-    return [call.layer for call in calls] if whole else []
 
 
 def _with_samples_and_weights(graph: Graph) -> Graph:

@@ -8,18 +8,16 @@ from specc.compiler import Network, assign_weights, keras_name
 from specc.diagnostics import SpeccError, error
 from specc.interop.building import Twin
 from specc.interop.exports.probes import probe, run
-from specc.interop.graphs import walk
 from specc.interop.importing.drafting import Draft
 
 
 def transfer(twin: Twin, draft: Draft, network: Network) -> None:
     """Folding keeps the order of the layers, so that order pairs them. The outputs are then compared."""
+    shared = [part.model for part in network.shared.values()]
     for title, owned in draft.owners.items():
-        # A wrapper that the import made holds a layer of the file's.
-        built = (next((twin.layers[p] for p in walk(layer) if p in twin.layers), None) for layer in owned)
-        steps = [step for step in network.shared.get(title, network).steps if step.kind not in network.shared]
-        sources = [layer for layer in built if layer is not None and layer.weights]
-        targets = [layer for step in steps for layer in step.layers if layer.weights]
+        sources = [twin.layers[layer] for layer in owned if twin.layers[layer].weights]
+        held = (layer for step in network.shared.get(title, network).steps for layer in step.layers)
+        targets = [layer for layer in held if layer.weights and getattr(layer, "layer", layer) not in shared]
         if list(map(_shapes, sources)) != list(map(_shapes, targets)):
             raise _unfaithful("has other weights")
         for source, target in zip(sources, targets, strict=True):

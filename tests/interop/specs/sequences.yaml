@@ -1,4 +1,7 @@
 description: Recurrent layers, their states and masks.
+shared:
+  step:
+    layers: [{Dense: 3}, BatchNormalization, {Dense: 2}]
 model:
   inputs:
     source: {shape: [5], dtype: int32}
@@ -12,5 +15,7 @@ model:
     - LSTM: {units: 4, return_sequences: true}
       from: {sequences: words, initial_state: [encoder.1, encoder.2]}
       name: decoder
-    - TimeDistributed: {layer: {Dense: 3}}
+    - {Embedding: {input_dim: 9, output_dim: 4}, from: target, name: unmasked_words}
+    - {Add: {}, from: [unmasked_words, decoder]}
+    - TimeDistributed: {layer: step}
     - GlobalAveragePooling1D
