@@ -228,6 +228,8 @@ def _sections() -> dict[str, Schema]:
     parts = t.mapping_of(t.nullable(t.record(PART_KEYS)))
     metrics = t.list_of(t.kind("metric"), "a list of metrics")
     by_output = t.mapping_of(t.one_or_list(t.kind("metric")))
+    fresh = described(_LAYER_PATHS, "Layers that start anew, such as a head for other classes.")
+    partial_weights = t.record({"path": t.PATH, "except": fresh}, ("path",))
     folder_name = r"^(?!\.\.?$)[^/\\\x00-\x1f]{1,100}$"
     return _settings(
         **{"$schema": (t.TEXT, "Where an editor finds this schema.")},
@@ -247,7 +249,7 @@ def _sections() -> dict[str, Schema]:
         blocks=(parts, "Templates: each use gets new weights."),
         shared=(parts, "Sub-models: one set of weights, however often they are used."),
         model=(t.record(model), "The graph."),
-        weights=(t.PATH, "A weights file or a run to start from."),
+        weights=(t.when("object", partial_weights, t.PATH), "A weights file or a run to start from."),
         loss=(_loss(), "One loss, or one for each output by name."),
         loss_weights=(
             t.when("object", t.mapping_of(t.NON_NEGATIVE), t.NON_NEGATIVE),

@@ -210,7 +210,7 @@ class _GraphBuilder:
             tensors = [flow.tensor for flow in flows.values()]
             return build.maker.call_shared(layer, build.use_shared(layer.kind.name, tensors), tensors)
         given = scope.gather(layer.sources, prefix)
-        inner = layer.kind.arguments["layer"].name if layer.kind.name == "TimeDistributed" else None
+        inner = layer.kind.arguments["layer"].name if layer.kind.name == "TimeDistributed" else ""
         if inner in build.spec.shared:
             shared = build.use_shared(inner, [keras.Input(given.shape[2:], dtype=given.dtype)])
             return build.maker.call_on_steps(layer, path, shared, given)

@@ -1,7 +1,8 @@
 """A feed with its fitted encoder and its augmentation: all that turns rows into one tensor of the model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -9,7 +10,7 @@ import tensorflow as tf
 from specc.compiler import Code
 from specc.data.augmenting import Augmenter
 from specc.data.binding import SAME, Feed
-from specc.data.encoders import ENCODERS, Array, Encoder, Image
+from specc.data.encoders import ENCODERS, Array, Encoder, Image, restore_encoder
 from specc.data.encoders.then import Then
 from specc.data.fields import Column, Rows, Selection, Source
 from specc.diagnostics import Collector, error
@@ -42,9 +43,13 @@ def rows_of(feed: Feed, rows: Selection) -> Selection:
     return Selection(Source({SAME: Column.of(np.arange(2))}, 2, lambda *_: (feed.kind.position, "a value")))
 
 
-def fit_encoders(feeds: Sequence[Feed], train: Selection) -> list[Encoder]:
+def fit_encoders(feeds: Sequence[Feed], train: Selection, inherited: Mapping[str, Any]) -> list[Encoder]:
     encoders, mistakes = [], Collector()
     for feed in feeds:
+        saved = None if feed.is_target else inherited.get(feed.port)
+        if saved and set((encoder := restore_encoder(saved)).fields) == set(feed.fields):
+            encoders.append(encoder)
+            continue
         with mistakes.catching():
             encoders.append(ENCODERS[feed.kind.name].fit(feed, rows_of(feed, train)))
     mistakes.raise_if_failed()

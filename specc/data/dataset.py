@@ -21,6 +21,8 @@ from specc.data.weighting import class_weights
 from specc.diagnostics import Diagnostic, error
 from specc.spec import DataFacts, DataSpec, Spec, TensorFacts
 
+Saved = Mapping[str, Any]  # encoders as data.json holds them
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -36,16 +38,17 @@ class Dataset:
 
 
 def load_dataset(
-    spec: Spec, code: Code, fitted: Mapping[str, Any] | None = None, *, fetch: bool = True
+    spec: Spec, code: Code, fitted: Saved | None = None, *, fetch: bool = True, inherited: Saved | None = None
 ) -> Dataset:
-    """With `fitted`, a run's encoders are used as they are. Without `fetch`, nothing is downloaded."""
+    """With `fitted`, a run's encoders are used as they are; `inherited` holds just those of some inputs.
+
+    Without `fetch`, nothing is downloaded.
+    """
     with tf.device("CPU"):
-        return _load(spec, code, fitted, fetch)
+        return _load(spec, code, fitted, fetch, inherited)
 
 
-def load_split(
-    spec: Spec, code: Code, fitted: Mapping[str, Any], name: str, also: Sequence[str] = ()
-) -> Examples | None:
+def load_split(spec: Spec, code: Code, fitted: Saved, name: str, also: Sequence[str] = ()) -> Examples | None:
     """One split as a run's encoders give it, never augmented. The others are not encoded.
 
     Its source has the fields in `also` too, as categories, where the data have them.
@@ -56,7 +59,12 @@ def load_split(
 
 
 def _fit(
-    spec: Spec, code: Code, fitted: Mapping[str, Any] | None, fetch: bool, also: Sequence[str] = ()
+    spec: Spec,
+    code: Code,
+    fitted: Saved | None,
+    fetch: bool,
+    also: Sequence[str] = (),
+    inherited: Saved | None = None,
 ) -> tuple[list[Channel], dict[str, Selection], list[Diagnostic]]:
     if (data := spec.data) is None:
         raise error("no-data", "the spec has no `data`", spec.position, "add `data: {source: {table: FILE}}`")
@@ -72,12 +80,14 @@ def _fit(
         warnings += notes
     feeds = tuple(choose(feed, rows_of(feed, whole["train"])) for feed in feeds)
     parts = _split(whole, feeds, data, spec.seed)
-    channels = make_channels(feeds, encoders or fit_encoders(feeds, parts["train"]), parts["train"], code)
+    channels = make_channels(
+        feeds, encoders or fit_encoders(feeds, parts["train"], inherited or {}), parts["train"], code
+    )
     return channels, parts, warnings
 
 
-def _load(spec: Spec, code: Code, fitted: Mapping[str, Any] | None, fetch: bool) -> Dataset:
-    channels, parts, warnings = _fit(spec, code, fitted, fetch)
+def _load(spec: Spec, code: Code, fitted: Saved | None, fetch: bool, inherited: Saved | None) -> Dataset:
+    channels, parts, warnings = _fit(spec, code, fitted, fetch, inherited=inherited)
     splits = {name: examples_of(spec, channels, rows, name, name == "train") for name, rows in parts.items()}
     extents = splits["train"].encoded.extents
     for split in splits.values():
@@ -98,7 +108,7 @@ def _load(spec: Spec, code: Code, fitted: Mapping[str, Any] | None, fetch: bool)
     )
 
 
-def restored(spec: Spec, fitted: Mapping[str, Any]) -> tuple[tuple[Feed, ...], list[Encoder]]:
+def restored(spec: Spec, fitted: Saved) -> tuple[tuple[Feed, ...], list[Encoder]]:
     """The spec's feeds, on the fields and with the encoders of a run."""
     feeds, encoders = [], []
     for feed in binding(spec):
@@ -209,7 +219,7 @@ def _saved(channels: Sequence[Channel], facts: DataFacts, source: Source) -> dic
     }
 
 
-def facts_from(fitted: Mapping[str, Any]) -> DataFacts:
+def facts_from(fitted: Saved) -> DataFacts:
     facts = fitted["facts"]
     inputs = {
         name: TensorFacts(tuple(given["shape"]), given["dtype"]) for name, given in facts["inputs"].items()

@@ -13,7 +13,7 @@ import keras
 
 from specc.checks import checked_network
 from specc.compiler import Code, Network
-from specc.compiler.weights import check_weights_file, is_keras2_file
+from specc.compiler.weights import is_keras2_file
 from specc.data import Dataset, facts_from, load_dataset, stand_in_facts
 from specc.diagnostics import Collector, Diagnostic, SpeccError, announce, error
 from specc.diagnostics.silencing import without_silenced
@@ -46,7 +46,7 @@ def prepare(
         raise error(
             "missing-loss", "a spec needs `loss` to train", spec.position, "add one, as in `loss: mse`"
         )
-    dataset = load_dataset(spec, code, fitted or fitted_with_weights(spec))
+    dataset = dataset_of(spec, code, fitted)
     with scope():  # a cluster's, which the encoders' variables must stay out of
         job = check(spec, code, dataset.facts, dataset, allocate=allocate)
         if allocate:
@@ -62,11 +62,11 @@ def build(
     if fitted := fitted_in_run(spec) or fitted_with_weights(spec):
         facts = facts_from(fitted)
     else:
-        facts = load_dataset(spec, loaded).facts if spec.data else DataFacts()
+        facts = dataset_of(spec, loaded).facts if spec.data else DataFacts()
     job = check(spec, loaded, facts, None, allocate=True)
     announce(job.warnings)
     if os.path.isdir(path):
-        job = replace(job, spec=replace(job.spec, weights=Path(path)))
+        job = replace(job, spec=replace(job.spec, weights=Path(path), fresh=()))
     _make_ready(job)
     return job.network.model
 
@@ -80,7 +80,7 @@ def outline(spec: Spec, code: Code) -> Job:
         facts = DataFacts()
     else:
         try:
-            facts = load_dataset(spec, code, fetch=False).facts
+            facts = dataset_of(spec, code, fetch=False).facts
         except SpeccError as failure:
             first = failure.diagnostics[0]
             if first.code not in _ABSENT_DATA:
@@ -108,31 +108,38 @@ def check(spec: Spec, code: Code, facts: DataFacts, dataset: Dataset | None, *, 
     return Job(bound, code, dataset, network, found)  # type: ignore[arg-type]
 
 
-def check_starting_weights(job: Job) -> None:
-    if path := job.spec.weights:
-        check_weights_file(
-            job.network.model, Run(path).model if path.is_dir() else path, job.spec.at("weights")
-        )
-
-
 def load_starting_weights(network: Network, spec: Spec) -> None:
     """The spec's `weights`, or else those of its pretrained applications."""
     if spec.weights is None:
         compiler.load_pretrained(network)
-    elif is_keras2_file(spec.weights):
+    elif is_keras2_file(spec.weights) and not spec.fresh:
         from specc.interop import load_hdf5_weights
 
         load_hdf5_weights(network.model, spec.weights)
     else:
-        compiler.load_weights(network, spec.weights, spec.at("weights"))
+        compiler.load_weights(network, spec.weights, spec.at("weights"), spec.fresh)
+
+
+def dataset_of(
+    spec: Spec, code: Code, fitted: Mapping[str, Any] | None = None, *, fetch: bool = True
+) -> Dataset:
+    """Weights from a run expect that run's statistics and vocabularies, where the encoders are the same."""
+    if fitted := fitted or fitted_with_weights(spec):
+        return load_dataset(spec, code, fitted, fetch=fetch)
+    earlier = _run_with_same(spec, "inputs")
+    return load_dataset(spec, code, fetch=fetch, inherited=earlier["inputs"] if earlier else {})
 
 
 def fitted_with_weights(spec: Spec) -> dict[str, Any] | None:
-    """Weights from a run expect that run's statistics and vocabularies, if the encoders are the same."""
+    """All the encoders of the run under `weights`. A head that starts anew may have other classes."""
+    return None if spec.fresh else _run_with_same(spec, "inputs", "targets")
+
+
+def _run_with_same(spec: Spec, *sections: str) -> dict[str, Any] | None:
     if spec.data is None or spec.weights is None or not is_run(spec.weights):
         return None
     theirs = load(spec.weights).data
-    same = theirs and (theirs.inputs, theirs.targets) == (spec.data.inputs, spec.data.targets)
+    same = theirs and all(getattr(theirs, section) == getattr(spec.data, section) for section in sections)
     return Run(spec.weights).fitted() if same else None
 
 

@@ -32,13 +32,13 @@ def open_trained(path: Path, code: Sequence[Path] = (), overrides: Sequence[str]
         raise error("no-weights", "this spec has no trained weights", Position(str(path)), advice)
 
     from specc.compiler import Code, build_network, compile_network
-    from specc.data import facts_from, load_dataset
-    from specc.pipeline.building import fitted_with_weights, load_starting_weights
+    from specc.data import facts_from
+    from specc.pipeline.building import dataset_of, fitted_with_weights, load_starting_weights
 
     loaded = Code(code)
     fitted = run.fitted() if run else fitted_with_weights(spec)
     if fitted is None and spec.data:
-        fitted = load_dataset(spec, loaded).fitted
+        fitted = dataset_of(spec, loaded).fitted
     spec = bind(spec, facts_from(fitted) if fitted else DataFacts())
     network = build_network(spec, loaded)
     if run:

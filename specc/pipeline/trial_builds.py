@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from specc.compiler import Code
-from specc.data import Dataset, load_dataset, stand_in_facts
+from specc.compiler.weights import check_weights
+from specc.data import Dataset, stand_in_facts
 from specc.data.binding import binding
 from specc.diagnostics import Diagnostic, SpeccError
-from specc.pipeline.building import check, check_starting_weights, fitted_in_run, fitted_with_weights
+from specc.pipeline.building import check, dataset_of, fitted_in_run
 from specc.spec import DataFacts, Spec
 
 _UNCHECKED = "data-unchecked"
@@ -49,13 +50,20 @@ class TrialBuilds:
     def _on_data(self, spec: Spec) -> list[Diagnostic]:
         """The specs of a project tend to share their data, which are then read once."""
         train = spec.train
-        settings = (spec.seed, spec.weights, train.batch_size, train.steps_per_epoch, train.class_weight)
+        settings = (
+            spec.seed,
+            spec.weights,
+            spec.fresh,
+            train.batch_size,
+            train.steps_per_epoch,
+            train.class_weight,
+        )
         key = (spec.data, binding(spec), *settings)
         # What is found must point into this spec, so only a clean result can rest on another's data.
         if self._last and self._last[0] == key and not self._build(spec, self._last[1].facts, self._last[1]):
             return []
         self._last = None
-        self._last = key, (dataset := load_dataset(spec, self._code, fitted_with_weights(spec), fetch=False))
+        self._last = key, (dataset := dataset_of(spec, self._code, fetch=False))
         return self._build(spec, dataset.facts, dataset)
 
     def _on_stand_ins(self, spec: Spec) -> list[Diagnostic]:
@@ -83,8 +91,8 @@ class TrialBuilds:
     def _build(self, spec: Spec, facts: DataFacts, dataset: Dataset | None) -> list[Diagnostic]:
         try:
             job = check(spec, self._code, facts, dataset, allocate=False)
-            if self._read_data and (dataset or not spec.data) and not fitted_in_run(spec):
-                check_starting_weights(job)
+            if spec.weights and self._read_data and (dataset or not spec.data) and not fitted_in_run(spec):
+                check_weights(job.network, spec.weights, spec.at("weights"), spec.fresh)
         except SpeccError as failure:
             return list(failure.diagnostics)
         return list(job.warnings)
@@ -93,7 +101,9 @@ class TrialBuilds:
 def _other_guess(spec: Spec, facts: DataFacts) -> DataFacts:
     guessed = {feed.port for feed in binding(spec) if feed.kind.name in ("columns", "text", "field", "array")}
     inputs = {
-        name: replace(given, shape=(*given.shape[:-1], given.shape[-1] + 1)) if name in guessed else given
+        name: replace(given, shape=(*given.shape[:-1], (given.shape[-1] or 0) + 1))
+        if name in guessed
+        else given
         for name, given in facts.inputs.items()
     }
     return DataFacts(inputs, {name: size + 1 for name, size in facts.sizes.items()})

@@ -189,6 +189,7 @@ class Spec(Placed):
     data: DataSpec | None = None
     shared: Mapping[str, Graph] = field(default_factory=dict)
     weights: Path | None = None
+    fresh: tuple[Reference, ...] = ()  # layers that do not start from `weights`
     objectives: Mapping[str, Objective] = field(default_factory=dict)  # one for each output, in their order
     callbacks: tuple[Kind, ...] = ()
     train: TrainSpec = TrainSpec()

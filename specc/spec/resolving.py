@@ -66,6 +66,7 @@ class _Resolver:
             lone_target if re.fullmatch(r"\w+", lone_target) else None,
         )
         outputs = [output.path for output in graph.outputs]
+        weights = self._setting(tree, "weights", _section("weights"))
         spec = Spec(
             name=str(tree.setting("name", path.stem)),
             path=path,
@@ -75,7 +76,8 @@ class _Resolver:
             params={name: value.plain() for name, value in params.items() if isinstance(value, Node)},
             data=data,
             shared=graphs.shared,
-            weights=self._setting(tree, "weights", _section("weights")),
+            weights=weights.get("path") if isinstance(weights, dict) else weights,
+            fresh=_layer_paths(tree.get("weights"), "except"),
             objectives=read_objectives(tree, outputs, self.kinds, self.scope),
             callbacks=self._callbacks(),
             train=self._train(tree.get("train") or tree.holding({})),
@@ -182,16 +184,12 @@ class _Resolver:
         return TrainSpec(phases=phases, **settings | node.placed())
 
     def _phase(self, node: Node, optimizer: Kind) -> Phase:
-        def paths(key: str) -> tuple[Reference, ...]:
-            listed = written.listed() if (written := node.get(key)) else []
-            return tuple(Reference(item.value, item.position) for item in listed)
-
         own = self._setting(node, "optimizer", _section("optimizer"))
         return Phase(
             int(node.setting("epochs", 1)),
             own or optimizer,
-            paths("freeze"),
-            paths("unfreeze"),
+            _layer_paths(node, "freeze"),
+            _layer_paths(node, "unfreeze"),
             **node.placed(),
         )
 
@@ -203,6 +201,11 @@ class _Resolver:
 
 def _section(key: str) -> dict[str, Any]:
     return spec_schema()["properties"][key]
+
+
+def _layer_paths(node: Node | None, key: str) -> tuple[Reference, ...]:
+    written = node and node.get(key)
+    return tuple(Reference(item.value, item.position) for item in written.listed()) if written else ()
 
 
 def _input(name: str, node: Node) -> InputSpec:

@@ -19,6 +19,7 @@ from specc.data.fields import Rows, Selection, Want
 from specc.data.sources.images import open_image, plain_size
 from specc.data.sources.paths import shown
 from specc.diagnostics import Position, error
+from specc.expr.functions import ELEMENTWISE, OWN
 
 _FILES_IN_A_CALL, _MOST_THREADS = 12, 16
 
@@ -162,7 +163,9 @@ class Image(Standardized):
 
 def stated_shape(feed: Feed) -> tuple[list[int] | None, int | None]:
     """The size and the channels, as the encoder or else the model's input gives them."""
-    declared = feed.shape if feed.shape and len(feed.shape) == 3 and not feed.option("then") else (None,) * 3
+    calls = feed.option("then").terms("call") if feed.option("then") else ()
+    kept = all(call.value in ELEMENTWISE | OWN for call in calls)  # any other may change the shape
+    declared = feed.shape if feed.shape and len(feed.shape) == 3 and kept else (None,) * 3
     height, width, channels = (size if isinstance(size, int) else None for size in declared)
     size = feed.option("size", [height, width] if height and width else None)
     return [size] * 2 if isinstance(size, int) else size and list(size), feed.option("channels", channels)
