@@ -155,6 +155,11 @@ class _GraphBuilder:
         with self._build.problems.catching():
             try:
                 model = model_of(inputs, outputs, name)
+            except RecursionError:
+                advice = "use fewer layers, or shorter expressions"
+                raise error(
+                    "limit", "the graph is too deep for Keras", self._graph.position, advice
+                ) from None
             except ValueError as failure:
                 advice = "give each layer a name of its own, in ASCII letters"
                 raise error(

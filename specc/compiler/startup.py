@@ -8,7 +8,7 @@ import warnings
 from importlib import import_module
 
 _STDERR = 2
-_DEEPEST_GRAPH = 100_000
+_DEEPEST_GRAPH = 12_000  # past the limit on layers, and short of what overflows the C stack
 _WIDE_VECTORS = "--xla_cpu_prefer_vector_width"
 _KNOWN_TO_HAVE_THAT_FLAG = ("2.22.",)  # XLA ends the process on a flag that it does not know
 
