@@ -13,7 +13,7 @@ from specc.training.keras_runner import KerasRunner
 from specc.training.pausing import Hooks, Logs, Pausing, Place, wants_every_batch
 from specc.training.planning import plan_by_rule, plan_by_trial
 from specc.training.runners import LoopRunner
-from specc.training.steps import Step, step_of
+from specc.training.steps import Task, step_of
 from specc.training.windows import Feed, InMemory, output_bytes
 
 START = Place()
@@ -31,7 +31,7 @@ def choose_plan(network: Network, spec: Spec, train: Split, epochs: int | None =
     step = step_of(network, "train", feed)
     if settings.plan == "measure":
         return plan_by_trial(step, feed, state_variables(network, train))
-    return plan_by_rule(step, (epochs or settings.epochs) * (settings.steps_per_epoch or feed.batches))
+    return plan_by_rule(step, feed, (epochs or settings.epochs) * (settings.steps_per_epoch or feed.batches))
 
 
 def fit(
@@ -51,7 +51,7 @@ def fit(
     steps = settings.steps_per_epoch or feed.batches
     job = [spec.seed, train.rows, settings.batch_size, steps, epochs, start.epoch, start.batch]
     cluster.require_same("the seed, the rows, the batches or the epochs", job)
-    trainer = _runner(step_of(network, "train", feed), plan, steps)
+    trainer = _runner(network, "train", feed, plan)
     listeners = _Listeners(network, callbacks, epochs, steps)
     if validation:
         scoring = _Scoring(network, validation, settings.batch_size, settings.plan, settings.epochs)
@@ -90,7 +90,7 @@ def predict(
     split = InMemory(rows) if isinstance(rows, Arrays) else rows
     if split.rows:
         feed = Feed(split, Pass(batch_size), inputs_only=True, output_bytes=output_bytes(network))
-        yield from _runner(step_of(network, "predict", feed), plan, feed.batches).outputs(feed.windows())
+        yield from _runner(network, "predict", feed, plan).outputs(feed.windows())
 
 
 def state_variables(network: Network, train: Split | None = None) -> list[keras.Variable]:
@@ -110,7 +110,7 @@ Runner = LoopRunner | KerasRunner
 class _Scoring:
     def __init__(self, network: Network, split: Split, batch_size: int, plan: str, passes: int) -> None:
         self._feed = _feed(network, split, batch_size)
-        self.runner = _runner(step_of(network, "test", self._feed), plan, passes * self._feed.batches)
+        self.runner = _runner(network, "test", self._feed, plan, passes)
 
     def score(self, hooks: Hooks) -> Logs:
         self.runner.step.scores.reset()
@@ -166,7 +166,10 @@ def _feed(network: Network, split: Split, batch_size: int, shuffle: bool = False
     return Feed(split, Pass(batch_size, shuffle=shuffle, worker=cluster.worker, workers=cluster.workers))
 
 
-def _runner(step: Step, plan: str, steps: int) -> Runner:
+def _runner(network: Network, task: Task, feed: Feed, plan: str, passes: int = 1) -> Runner:
+    step = step_of(network, task, feed)
     if plan == "fit":
         return KerasRunner(step)
-    return LoopRunner(step, plan if plan in ("loop", "xla") else plan_by_rule(step, steps))
+    return LoopRunner(
+        step, plan if plan in ("loop", "xla") else plan_by_rule(step, feed, passes * feed.batches)
+    )

@@ -10,7 +10,7 @@ Override = tuple[Any, str, Any]  # an object, the name of its method, and what t
 @contextmanager
 def overriding(overrides: Iterable[Override]) -> Iterator[None]:
     """Classes are left alone, so other models, and what is saved of this one, stay stock Keras."""
-    attributes = [(vars(owner), name, method) for owner, name, method in overrides]
+    attributes: list[Override] = [(vars(owner), name, method) for owner, name, method in overrides]
     before = [(own, name, own[name]) for own, name, _ in attributes if name in own]
     for own, name, method in attributes:
         own[name] = method

@@ -7,22 +7,24 @@ from itertools import pairwise, repeat
 import keras
 import tensorflow as tf
 
+from specc.training.costs import census_of
 from specc.training.pausing import Hooks
 from specc.training.runners import LoopRunner
 from specc.training.steps import Step
 from specc.training.windows import Feed
 
-# Only their ratios matter, and those change little from one CPU to the next.
-_SAVED_PER_DISPATCH = 0.8e-6
-_COMPILING_AT_LEAST = 0.15
-_COMPILING_PER_OPERATION = 1.5e-3
+# Seconds. Only their ratios matter, and those change little from one CPU to the next.
+_SAVED_PER_DISPATCH = 1.2e-6
+_SAVED_PER_VALUE = 0.2e-9
+_COMPILING_AT_LEAST = 0.1
+_COMPILING_PER_OPERATION = 4e-3
 
 _TRIAL_SECONDS = 0.3
 
 
-def plan_by_rule(step: Step, steps: int) -> str:
+def plan_by_rule(step: Step, feed: Feed, steps: int) -> str:
     """XLA, where what it saves on `steps` steps pays for compiling."""
-    census = step.census
+    census = census_of(step.function.graph, feed.rows_in_batch)
     if step.cluster.replicas > 1:
         return "loop"
     if tf.config.list_logical_devices("GPU"):
@@ -30,7 +32,7 @@ def plan_by_rule(step: Step, steps: int) -> str:
             return "loop"
     elif census.convolves_images:  # oneDNN is several times faster at those
         return "loop"
-    saved = steps * census.dispatches * _SAVED_PER_DISPATCH
+    saved = steps * (census.dispatches * _SAVED_PER_DISPATCH + census.values * _SAVED_PER_VALUE)
     return "xla" if saved > _COMPILING_AT_LEAST + census.operations * _COMPILING_PER_OPERATION else "loop"
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from specc.training.costs import census_of
 from specc.training.graphs import call, trace
 from specc.training.pausing import Hooks, Logs
 from specc.training.steps import Step
@@ -91,10 +92,11 @@ class LoopRunner:
 def _compiled_loop(step: Step, window: Window) -> Any:
     batch = tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape[1:], array.dtype), window.parts)
     # Inside a compiled loop, XLA runs convolutions 100 times slower, and refuses an RNN's gradient.
-    if not (step.census.convolves or step.census.has_loops):
+    census = census_of(step.function.graph, window.tensors[0].shape[1])
+    if not (census.convolves or census.has_loops):
         return _trace_loop(step.function, batch, compiled=True)
     # That gradient also needs every size to be known as it is traced.
-    run = step.run if step.census.has_loops else lambda parts: step.function(parts)
+    run = step.run if census.has_loops else lambda parts: step.function(parts)
     return _trace_loop(trace(run, batch, compiled=True), batch)
 
 

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import tensorflow as tf
 
 from specc.compiler.network import Network
-from specc.training.costs import Census, census_of
 from specc.training.distribution import Cluster, cluster_of
 from specc.training.graphs import trace
 from specc.training.overriding import Override, do_nothing, overriding
@@ -46,10 +45,6 @@ class Step:
         model = self.network.model
         with overriding([(model.optimizer, "build", do_nothing), *loss_repairs(model)]):
             model._symbolic_build(data_batch=self.network.pack(*parts))
-
-    @cached_property
-    def census(self) -> Census:
-        return census_of(self.function.graph)
 
     def run(self, parts: Parts) -> dict[str, tf.Tensor]:
         network, model = self.network, self.network.model

@@ -66,9 +66,13 @@ class Feed:
         """In one pass."""
         return -(-self.split.rows // self.walk.batch_size)
 
+    @property
+    def rows_in_batch(self) -> int:
+        return min(self.walk.batch_size, self.split.rows)
+
     def windows(self, first: int = 0, count: int | None = None) -> Iterator[Window]:
         """`count` batches, or one pass, from batch number `first`."""
-        size, count = min(self.walk.batch_size, self.split.rows), self.batches if count is None else count
+        size, count = self.rows_in_batch, self.batches if count is None else count
         while count:
             epoch, skip = divmod(first, self.batches)
             wanted = min(count, self.batches - skip)
