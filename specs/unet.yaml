@@ -6,8 +6,8 @@ data:
     synthetic:
       rows: 200
       fields:
-        image: uniform(shape=[$size, $size, 1])
-        mask: cast(image > 0.7, "float32")
+        image: normal(shape=[$size, $size, 1])
+        mask: cast(image > 1.3, "float32")
   split: {validation: 0.2}
 
 blocks:

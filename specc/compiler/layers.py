@@ -11,6 +11,7 @@ from keras.src.backend import compute_output_spec
 from keras.src.layers.preprocessing.image_preprocessing.base_image_preprocessing_layer import (
     BaseImagePreprocessingLayer,
 )
+from keras.src.saving.serialization_lib import SerializableDict
 
 from specc.catalogue import lookup
 from specc.compiler.applications import build_application
@@ -22,7 +23,7 @@ from specc.compiler.lambdas import Lowering
 from specc.compiler.masks import hide_mask, mask_of
 from specc.compiler.network import Network, keras_name
 from specc.compiler.parts import matching
-from specc.diagnostics import error, suggest
+from specc.diagnostics import error, first_sentence, suggest
 from specc.spec import Kind, LayerSpec
 
 
@@ -112,6 +113,9 @@ class LayerMaker:
             advice = "subclass `keras.Layer` or `keras.Model`, or write a function from tensors to tensors"
             raise error("wrong-value", f"`{kind.name}` does not make a layer", kind.position, advice)
         layer.name = name
+        if inspect.isclass(found):  # Keras notes the arguments of a layer by itself, but not those of a model
+            layer._auto_config = SerializableDict(**kind.arguments)
+        _require_config(layer, kind)
         return layer
 
     def _application(self, spec: LayerSpec, path: str, given: Any, wanted: Collection[str]) -> Made:
@@ -154,6 +158,16 @@ def _try_on_images(layer: keras.Layer, given: Any) -> None:
     if len(given.shape) != 4:
         raise ValueError("it takes images with a height, a width and channels")
     compute_output_spec(partial(layer.call, training=True), given)
+
+
+def _require_config(layer: keras.Layer, kind: Kind) -> None:
+    """Saving needs it, and would otherwise fail only when training is over."""
+    try:
+        keras.saving.serialize_keras_object(layer)
+    except (NotImplementedError, TypeError) as failure:
+        message = f"`{kind.name}` makes a layer that Keras cannot save: {first_sentence(failure)[:120]}"
+        advice = "give its class a `get_config` that returns its arguments as plain data"
+        raise error("unsaveable", message, kind.position, advice) from failure
 
 
 def _binds(function: Callable[..., Any], arguments: Mapping[str, Any]) -> bool:

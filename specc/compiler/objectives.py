@@ -78,7 +78,11 @@ def score_function(kind: Kind) -> Function:
 
 def _on_floats(score: Function) -> Function:
     """Keras casts and aligns the target for a loss function, but not for a metric's."""
-    return lambda y_true, y_pred: score(keras.ops.cast(aligned(y_true, y_pred), y_pred.dtype), y_pred)
+
+    def on_floats(y_true: Any, y_pred: Any) -> Any:
+        return score(keras.ops.cast(aligned(y_true, y_pred), y_pred.dtype), y_pred)
+
+    return on_floats
 
 
 def _without_name(kind: Kind) -> dict[str, Any]:

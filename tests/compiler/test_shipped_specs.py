@@ -319,3 +319,15 @@ def test_the_exponent_starts_at_three_and_trains(network_of, tmp_path):
 def test_linear_regression_finds_the_slope(tmp_path):
     result = specc.train(SPECS / "linear_regression.yaml", out=tmp_path / "run", quiet=True)
     assert result.model.get_weights()[0].item() == pytest.approx(3, abs=0.1)
+
+
+def test_a_subclassed_model_without_a_config_is_saved_and_opens_with_its_class(tmp_path):
+    path, settings = (
+        SPECS / "seq2seq_subclassed.yaml",
+        ["train.epochs=1", "data.source.rows=20", "train.plan=loop"],
+    )
+    result = specc.train(path, settings, CODE, tmp_path / "run", quiet=True)
+    reloaded = keras.saving.load_model(result.folder / "model.keras", Code(CODE).objects)
+    ids = [np.ones((2, 6), "int32")] * 2
+    np.testing.assert_array_equal(reloaded(ids), result.model(ids))
+    assert not result.problems

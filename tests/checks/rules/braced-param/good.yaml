@@ -1,0 +1,5 @@
+params: {width: 8}
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: {units: $width}

@@ -1,0 +1,4 @@
+model:
+  inputs: {x: [4]}
+  layers:
+    - Dense: 3
