@@ -51,7 +51,7 @@ def peers(folder, options):
             found |= {peer: runner.time(case, *how) for peer, (runner, *how) in others.items()}
             _check_sizes(name, found)
             results[label := f"{name}, {size}"] = found
-            epochs = [">" * it.timed_out + figure(it.epoch * 1000) for it in found.values()]
+            epochs = ["about " * it.timed_out + figure(it.epoch * 1000) for it in found.values()]
             row(
                 label,
                 found["specc"].notes["plan"],
@@ -78,6 +78,17 @@ def _judge_epochs(results, others):
         met.append(
             verdict(f"against {peer}, geometric mean", geometric_mean(ratios), 5 if peer == PLAIN else 2)
         )
+    for size in ("small", "large"):
+        if ratios := [
+            gain for label, gain in zip(results, gains[PLAIN], strict=True) if label.endswith(size)
+        ]:
+            print(f"- against {PLAIN}, the {size} workloads alone: {geometric_mean(ratios):.2f}x")
+    for peer, all_ratios in gains.items():
+        ratios = [
+            gain for it, gain in zip(results.values(), all_ratios, strict=True) if not it[peer].timed_out
+        ]
+        if 0 < len(ratios) < len(results):
+            print(f"- against {peer}, the {len(ratios)} that it ran in time: {geometric_mean(ratios):.2f}x")
     return all(met)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise, repeat
 
 import keras
-import tensorflow as tf
 
 from specc.training.costs import census_of
 from specc.training.pausing import Hooks
@@ -13,27 +12,15 @@ from specc.training.runners import LoopRunner
 from specc.training.steps import Step
 from specc.training.windows import Feed
 
-# Seconds. Only their ratios matter, and those change little from one CPU to the next.
-_SAVED_PER_DISPATCH = 1.2e-6
-_SAVED_PER_VALUE = 0.2e-9
-_COMPILING_AT_LEAST = 0.1
-_COMPILING_PER_OPERATION = 4e-3
-
 _TRIAL_SECONDS = 0.3
 
 
 def plan_by_rule(step: Step, feed: Feed, steps: int) -> str:
     """XLA, where what it saves on `steps` steps pays for compiling."""
-    census = census_of(step.function.graph, feed.rows_in_batch)
     if step.cluster.replicas > 1:
         return "loop"
-    if tf.config.list_logical_devices("GPU"):
-        if census.uses_cudnn_rnn:
-            return "loop"
-    elif census.convolves_images:  # oneDNN is several times faster at those
-        return "loop"
-    saved = steps * (census.dispatches * _SAVED_PER_DISPATCH + census.values * _SAVED_PER_VALUE)
-    return "xla" if saved > _COMPILING_AT_LEAST + census.operations * _COMPILING_PER_OPERATION else "loop"
+    census = census_of(step.function.graph, feed.rows_in_batch)
+    return "xla" if census.suits_xla and steps * census.saved_per_step > census.compiling else "loop"
 
 
 def plan_by_trial(step: Step, feed: Feed, variables: Sequence[keras.Variable]) -> str:

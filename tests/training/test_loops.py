@@ -122,6 +122,7 @@ def test_a_model_that_xla_refuses_falls_back_and_loses_no_step(bench):
         ("[Flatten]", 10_000, "xla"),
         ("[{Reshape: [200, 1]}, {SimpleRNN: 2}]", 200, "xla"),  # each step launches its cell 200 times
         ("[Flatten]", 200, "loop"),
+        ("[{UpSampling2D: 2}, {GaussianNoise: 1}, Flatten]", 10_000, "loop"),  # XLA is slow to draw these
         ("[{Conv2D: {filters: 2, kernel_size: 3}}, Flatten]", 10_000, "loop"),
     ],
 )
