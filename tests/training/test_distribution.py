@@ -12,6 +12,7 @@ import pytest
 
 import specc
 from specc.runs import Run
+from specc.training import checkpoints
 
 # 37 training rows in batches of 9: no batch divides evenly, and the last leaves one replica without a row.
 SPEC = """
@@ -127,4 +128,5 @@ def test_a_signal_to_one_worker_stops_both_at_a_checkpoint(folder):
     statuses, (chief, _) = on_two_workers(folder, "spec.yaml", "--out", "stopped", MISHAP="SIGTERM")
     assert statuses == [143, 143], chief
     assert Run(folder / "stopped").record().status == "interrupted"
-    assert list((folder / "stopped/checkpoints").glob("epoch-0002-batch-*"))
+    saved, _ = checkpoints.latest(Run(folder / "stopped"))
+    assert (2, 0) < (saved.epoch, saved.batch) <= (3, 0)  # at the first pause after the signal
