@@ -7,8 +7,8 @@ from pathlib import Path
 
 PROJECT = Path(__file__).parent.parent.parent
 PACKAGES = {
-    "jax": ["jax", "keras==3.16.0"],
-    "torch": ["torch==2.13.0", "numpy"],
+    "jax": ["jax==0.12.2", "keras==3.16.0"],
+    "torch": ["torch==2.16.0", "numpy"],
     "ludwig": ["ludwig==0.17.10"],
 }
 

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from specc.data.encoded import Extent
 
 
-def check_data_fit(spec: Spec, network: Network, dataset: "Dataset", problems: Collector) -> None:
+def check_data_fit(spec: Spec, network: Network, dataset: Dataset, problems: Collector) -> None:
     problems.add(*_misfits(spec, network, dataset.channels, dataset.extents))
     if not (spec.data and spec.data.windows):  # there a target's past is fair input
         problems.add(*_leaks(dataset.channels))
 
 
-def check_examples(spec: Spec, network: Network, examples: "Examples") -> None:
+def check_examples(spec: Spec, network: Network, examples: Examples) -> None:
     """Refuse new rows that a trained model cannot be scored on."""
     problems = Collector()
     problems.add(
@@ -35,7 +35,7 @@ def check_examples(spec: Spec, network: Network, examples: "Examples") -> None:
 
 
 def _misfits(
-    spec: Spec, network: Network, channels: Sequence["Channel"], extents: Sequence["Extent"]
+    spec: Spec, network: Network, channels: Sequence[Channel], extents: Sequence[Extent]
 ) -> Iterator[Diagnostic]:
     for channel, extent in zip(channels, extents, strict=True):
         check = check_target if channel.feed.is_target else check_input
@@ -43,7 +43,7 @@ def _misfits(
             yield found
 
 
-def _leaks(channels: Sequence["Channel"]) -> Iterator[Diagnostic]:
+def _leaks(channels: Sequence[Channel]) -> Iterator[Diagnostic]:
     """An autoencoder's target is a whole input, and `then` can make two things of one field."""
     inputs = [c for c in channels if not c.feed.is_target and not c.encoder.then]
     for target in (c.feed for c in channels if c.feed.is_target and not c.encoder.then):

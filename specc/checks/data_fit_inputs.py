@@ -41,7 +41,7 @@ def written(shape: Shape) -> str:
     return str(list(shape)).replace("None", "null")
 
 
-def check_input(spec: Spec, network: Network, channel: "Channel", extent: "Extent") -> Diagnostic | None:
+def check_input(spec: Spec, network: Network, channel: Channel, extent: Extent) -> Diagnostic | None:
     feed, tensor = channel.feed, network.inputs[channel.feed.port]
     window = spec.data.windows.arguments["length"] if spec.data and spec.data.windows else None
     shape, wanted = window_shape(channel.encoder.kind, channel.shape, window), tuple(tensor.shape[1:])
@@ -85,7 +85,7 @@ def _argument(step: Step, name: str, default: Any = None) -> Any:
     return step.spec.kind.arguments.get(name, default) if isinstance(step.spec, LayerSpec) else default
 
 
-def _check_ids(step: Step, channel: "Channel", extent: "Extent") -> Diagnostic | None:
+def _check_ids(step: Step, channel: Channel, extent: Extent) -> Diagnostic | None:
     feed, size = channel.feed, _argument(step, "input_dim")
     if not extent.whole:
         message = f"Embedding '{step.path}' takes ids, but '{feed.name}' holds fractions"
@@ -110,7 +110,7 @@ def _check_ids(step: Step, channel: "Channel", extent: "Extent") -> Diagnostic |
     return None
 
 
-def _check_pixels(reach: _Reach, channel: "Channel", extent: "Extent") -> Diagnostic | None:
+def _check_pixels(reach: _Reach, channel: Channel, extent: Extent) -> Diagnostic | None:
     step, name, encoder = reach.step, channel.feed.name, channel.encoder
     peak = max(abs(extent.low.value), abs(extent.high.value))
     bytes_ = extent.whole and extent.low.value >= 0 and _BRIGHT <= peak <= 255

@@ -23,7 +23,7 @@ _REACH = {
 _NON_NEGATIVE = ("Poisson", "MeanSquaredLogarithmicError")
 
 
-def check_target(spec: Spec, network: Network, channel: "Channel", extent: "Extent") -> Diagnostic | None:
+def check_target(spec: Spec, network: Network, channel: Channel, extent: Extent) -> Diagnostic | None:
     feed = channel.feed
     loss, output = spec.objectives[feed.port].loss, tuple(network.outputs[feed.port].shape[1:])
     if loss is None or loss.name in ("Circle", "CTC") or feed.task is None:
@@ -42,7 +42,7 @@ def check_target(spec: Spec, network: Network, channel: "Channel", extent: "Exte
     )
 
 
-def _check_classes(channel: "Channel", output: Shape, position: Position) -> Diagnostic | None:
+def _check_classes(channel: Channel, output: Shape, position: Position) -> Diagnostic | None:
     feed, encoder, units = channel.feed, channel.encoder, output[-1]
     named = isinstance(encoder, Class | Labels) and not encoder.then
     count = encoder.sizes.get("classes") if named or feed.task == "sparse" else None
@@ -59,7 +59,7 @@ def _check_classes(channel: "Channel", output: Shape, position: Position) -> Dia
     return Diagnostic("class-count", message, position, help) if units != count else None
 
 
-def _check_shape(channel: "Channel", output: Shape, position: Position) -> Diagnostic | None:
+def _check_shape(channel: Channel, output: Shape, position: Position) -> Diagnostic | None:
     feed, shape = channel.feed, channel.shape
     wanted = output[:-1] if feed.task == "sparse" else output
     # Keras adds or drops a last axis of one, and broadcasts the rest without a word.
@@ -87,7 +87,7 @@ def _check_shape(channel: "Channel", output: Shape, position: Position) -> Diagn
     return Diagnostic("target-shape", message, position, help)
 
 
-def _check_labels(channel: "Channel", extent: "Extent", loss: Kind, output: Shape) -> Diagnostic | None:
+def _check_labels(channel: Channel, extent: Extent, loss: Kind, output: Shape) -> Diagnostic | None:
     feed = channel.feed
     low, high, help = 0.0, 1.0, "scale it with `then`, as in `x / 255`, or use `class` for classes"
     if feed.task == "sparse":
@@ -109,7 +109,7 @@ def _check_labels(channel: "Channel", extent: "Extent", loss: Kind, output: Shap
     return None
 
 
-def _check_reach(channel: "Channel", extent: "Extent", layer: LayerSpec) -> Diagnostic | None:
+def _check_reach(channel: Channel, extent: Extent, layer: LayerSpec) -> Diagnostic | None:
     activation = layer.kind.arguments.get("activation")
     if channel.feed.task != "regression" or layer.kind.name.endswith(("LSTM", "GRU", "RNN")):
         return None

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 WATCHERS = ("EarlyStopping", "ReduceLROnPlateau", "ModelCheckpoint")
 
 
-def check(spec: Spec, dataset: "Dataset | None") -> Iterator[Diagnostic]:
+def check(spec: Spec, dataset: Dataset | None) -> Iterator[Diagnostic]:
     if not any(objective.loss for objective in spec.objectives.values()):
         return
     train, validated = spec.train, _has_validation(spec, dataset)
@@ -37,7 +37,7 @@ def logs_unknown_keys(spec: Spec) -> bool:
     return any(kind.is_code and "name" not in kind.arguments for kind in (*spec.callbacks, *metrics))
 
 
-def _has_validation(spec: Spec, dataset: "Dataset | None") -> bool:
+def _has_validation(spec: Spec, dataset: Dataset | None) -> bool:
     if dataset:
         return dataset.validation is not None
     data = spec.data

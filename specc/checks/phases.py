@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from specc.data import Dataset
 
 
-def check(spec: Spec, network: Network, dataset: "Dataset | None") -> list[Diagnostic]:
+def check(spec: Spec, network: Network, dataset: Dataset | None) -> list[Diagnostic]:
     if not any(objective.loss for objective in spec.objectives.values()):
         return []
     with trainability_kept(network.model):
@@ -35,7 +35,7 @@ def _frozen(spec: Spec, network: Network) -> Iterator[Diagnostic]:
             yield Diagnostic("nothing-to-train", "the model has no trainable weights", position, advice)
 
 
-def _stateful(spec: Spec, network: Network, dataset: "Dataset | None") -> Iterator[Diagnostic]:
+def _stateful(spec: Spec, network: Network, dataset: Dataset | None) -> Iterator[Diagnostic]:
     kinds = [step.spec.kind for step in network.all_steps() if isinstance(step.spec, LayerSpec)]
     position = next((kind.at("stateful") for kind in kinds if is_stateful(kind)), None)
     size = spec.train.batch_size

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def checked_network(
-    spec: Spec, code: Code, dataset: "Dataset | None", allocate: bool, problems: Collector
+    spec: Spec, code: Code, dataset: Dataset | None, allocate: bool, problems: Collector
 ) -> Network | None:
     """Build a bound spec, and report what is wrong with it. Rules that need data pass without them."""
     problems.add(*layers.check(spec), *monitors.check(spec, dataset), *callbacks.check(spec, code))

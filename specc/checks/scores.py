@@ -22,7 +22,7 @@ _FREE_SIZE = 4
 _SETTLED = ("minimize", "accuracy", "Sparse", "Categorical", "Binary", "MeanSquared", "MeanAbsolute")
 
 
-def check(spec: Spec, network: Network, code: Code, dataset: "Dataset | None") -> Iterator[Diagnostic]:
+def check(spec: Spec, network: Network, code: Code, dataset: Dataset | None) -> Iterator[Diagnostic]:
     targets = (
         {each.feed.port: each.shape for each in dataset.channels if each.feed.is_target} if dataset else {}
     )

@@ -41,11 +41,11 @@ class _Port:
     mask: Shape | None
 
     @staticmethod
-    def of(tensor: Any) -> "_Port":
+    def of(tensor: Any) -> _Port:
         mask = mask_of(tensor)
         return _Port(tuple(tensor.shape), tensor.dtype, None if mask is None else tuple(mask.shape))
 
-    def __or__(self, other: "_Port") -> "_Port":
+    def __or__(self, other: _Port) -> _Port:
         shape = tuple(a if a == b else None for a, b in zip(self.shape, other.shape, strict=True))
         mask = self.mask or other.mask
         return _Port(
@@ -190,7 +190,7 @@ class _GraphBuilder:
         flows = [flow for each in (*layer.incoming, *layer.mentioned) for flow in scope.flows(each, prefix)]
         try:
             made = self._make(layer, path, prefix)
-        except (SpeccError, Unbuilt, _Widened, MemoryError):
+        except SpeccError, Unbuilt, _Widened, MemoryError:
             raise
         except Exception as failure:
             if line := self._build.maker.code.line_of(failure):

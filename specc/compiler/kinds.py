@@ -51,7 +51,7 @@ def blaming(kind: Kind, code: Code) -> Iterator[None]:
     """Put what Keras or the user's Python raises at its line."""
     try:
         yield
-    except (SpeccError, MemoryError):
+    except SpeccError, MemoryError:
         raise
     except Exception as failure:
         message = f"`{kind.name}`: {first_sentence(failure)}"

@@ -45,8 +45,8 @@ class Network:
     inputs: Mapping[str, Any]  # Keras tensors by the spec's names, in its order
     outputs: Mapping[str, Any]
     steps: tuple[Step, ...] = ()
-    shared: Mapping[str, "Network"] = field(default_factory=dict)  # every shared model, nested ones too
-    blocks: Mapping[str, "Ports"] = field(default_factory=dict)  # each use of a block, by its path
+    shared: Mapping[str, Network] = field(default_factory=dict)  # every shared model, nested ones too
+    blocks: Mapping[str, Ports] = field(default_factory=dict)  # each use of a block, by its path
     pretrained: tuple[Callable[[], None], ...] = ()  # each fetches and loads an application's weights
     traces: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)  # kept by the training stage
 

@@ -36,7 +36,7 @@ class Extent:
     high: Bound
     whole: bool
 
-    def __or__(self, other: "Extent | None") -> "Extent":
+    def __or__(self, other: Extent | None) -> Extent:
         if other is None:
             return self
         low = min(other.low, self.low, key=lambda bound: bound.value)
@@ -57,7 +57,7 @@ class Encoded:
 class _Recoder:
     """A store that encodes its rows whenever they are asked for."""
 
-    def __init__(self, keeper: "_Keeper", example: np.ndarray) -> None:
+    def __init__(self, keeper: _Keeper, example: np.ndarray) -> None:
         self.shape, self.dtype, self._keeper = (len(keeper.rows), *example.shape[1:]), example.dtype, keeper
 
     def __getitem__(self, positions: np.ndarray) -> np.ndarray:

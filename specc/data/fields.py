@@ -117,7 +117,7 @@ class Column:
     pick: Callable[[np.ndarray], np.ndarray] = np.asarray  # the fields of a table share one store
 
     @classmethod
-    def of(cls, store: Store) -> "Column":
+    def of(cls, store: Store) -> Column:
         return cls("text" if store.dtype == object else "number", store, store.shape[1:])
 
 

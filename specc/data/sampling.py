@@ -49,7 +49,7 @@ def windows(
         starts = np.concatenate(
             [np.arange(end - size, end - reach, stride) for end, size in zip(ends, sizes, strict=True)]
         )
-        starts, longest = starts[np.argsort(order[starts + reach])], sizes.max()
+        starts, longest = starts[np.argsort(order[starts + reach])], int(sizes.max())
 
         def draw(examples: np.ndarray, epoch: int) -> dict[str, np.ndarray]:
             return {WINDOW: order[starts[examples, None] + offsets], "": order[starts[examples] + reach]}

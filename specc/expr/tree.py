@@ -15,10 +15,10 @@ class Term:
     value: Any
     start: int
     length: int
-    operands: tuple["Term", ...] = ()
-    keywords: tuple[tuple[str, "Term"], ...] = ()
+    operands: tuple[Term, ...] = ()
+    keywords: tuple[tuple[str, Term], ...] = ()
 
-    def walk(self) -> Iterator["Term"]:
+    def walk(self) -> Iterator[Term]:
         waiting = [self]
         while waiting:
             term = waiting.pop()

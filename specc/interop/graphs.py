@@ -46,7 +46,7 @@ class Component:
 
 @dataclass(frozen=True)
 class Call:
-    layer: "Layer"
+    layer: Layer
     inputs: Any  # the first argument
     arguments: Mapping[str, Any] = field(default_factory=dict)
 
@@ -54,10 +54,10 @@ class Call:
 @dataclass(frozen=True, eq=False)
 class Graph:
     name: str
-    nodes: Mapping[str, "Node"]  # each after those that feed it
+    nodes: Mapping[str, Node]  # each after those that feed it
     inputs: Any  # a Tensor, or a list or dict of them
     outputs: Any
-    layers: tuple["Layer", ...]  # in the order in which Keras stores their weights
+    layers: tuple[Layer, ...]  # in the order in which Keras stores their weights
     trainable: bool = True
     sequential: bool = False
 

@@ -48,7 +48,7 @@ class Masks:
         self._seen: dict[int, dict[Tensor, Any]] = {}
 
     @classmethod
-    def over(cls, graph: Graph, rules: int, given: Sequence[Any] = ()) -> "Masks":
+    def over(cls, graph: Graph, rules: int, given: Sequence[Any] = ()) -> Masks:
         masks = cls(graph, rules, given)
         for name, node in graph.nodes.items():
             masks.follow(name, node)

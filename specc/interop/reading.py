@@ -78,7 +78,7 @@ def _model_in(document: Any) -> dict[str, Any]:
     return document
 
 
-def _reader_for(document: dict[str, Any]) -> "_Reader":
+def _reader_for(document: dict[str, Any]) -> _Reader:
     """Early files do not state their version, and only some of Keras 1's layers their order of axes."""
     found: dict[Any, Any] = {}
     stack: list[Any] = [document]

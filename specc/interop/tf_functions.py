@@ -48,7 +48,7 @@ def tf_term(kind: str, config: dict[str, Any], positional: list[Any], named: dic
         # None and False are the defaults of all that these functions may leave out.
         arguments = {k: v for k, v in named.items() if k != "name" and v is not None and v is not False}
         return _FUNCTIONS[_plain_name(config["function"])](*positional, **arguments)
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return None
 
 

@@ -44,7 +44,7 @@ def lower(term: Term) -> Call:
     """A tree of calls, which the caller spreads over nodes."""
     try:
         return _LOWERINGS[term.function](**_of_one_type(term))
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise Inexpressible(f"the operation `{term.function}`, as it is called here") from None
 
 

@@ -154,7 +154,7 @@ def _converted(live: Any, datasets: list[h5py.Dataset], origin: Origin, path: Pa
     arrays = [np.asarray(dataset) for dataset in datasets if dataset.dtype.kind in "fiub"]
     try:
         converted = upgrade(live, arrays, origin)
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         converted = []
     if [array.shape for array in converted] != wanted:
         found = [dataset.shape for dataset in datasets]

@@ -50,5 +50,5 @@ def sides(before: Path, after: Path, overrides: Sequence[str] = (), code: Sequen
     return found
 
 
-def _has_stand_ins(job: "Job") -> bool:
+def _has_stand_ins(job: Job) -> bool:
     return any(remark.code == "stand-ins" for remark in job.warnings)

@@ -61,7 +61,7 @@ def evaluate(
     return Evaluation(name, examples.rows, metrics, classes, errors)
 
 
-def _held_out(trained: Trained, fitted: Mapping[str, Any], split: str | None) -> tuple[str, "Examples"]:
+def _held_out(trained: Trained, fitted: Mapping[str, Any], split: str | None) -> tuple[str, Examples]:
     from specc.data import load_split
 
     run = trained.run
@@ -78,7 +78,7 @@ def _held_out(trained: Trained, fitted: Mapping[str, Any], split: str | None) ->
     raise error("empty-split", message, trained.spec.at("data"), help)
 
 
-def _tally(trained: Trained, examples: "Examples") -> "Tally":
+def _tally(trained: Trained, examples: Examples) -> Tally:
     from specc.data import Codec
     from specc.data.batches import Arrays, Pass
     from specc.data.scoring import Tally

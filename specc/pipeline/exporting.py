@@ -101,7 +101,7 @@ def _write(trained: Trained, form: str, target: Path, part: str | None = None) -
 
 
 def _write_draft(
-    trained: Trained, network: "Network", form: str, draft: Path, weights: Path, part: str | None
+    trained: Trained, network: Network, form: str, draft: Path, weights: Path, part: str | None
 ) -> Diagnostic | None:
     from specc.interop.exports import keras_files, litert, saved_model
 

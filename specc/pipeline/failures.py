@@ -23,7 +23,7 @@ _UNREACHABLE = ("UnavailableError", "AbortedError", "CancelledError")
 def explaining(code: Sequence[Path]) -> Iterator[None]:
     try:
         yield
-    except (SpeccError, BrokenPipeError):
+    except SpeccError, BrokenPipeError:
         raise
     except Exception as failure:
         raise SpeccError([_diagnose(failure, code)]) from failure
@@ -34,7 +34,7 @@ def recording_the_end(run: Run, code: Sequence[Path], quiet: bool) -> Iterator[N
     try:
         with explaining(code), _reserving_space(run):
             yield
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         _record(run, "interrupted")
         if not quiet:
             print(f"\ninterrupted; to carry on:\n  {printable(resume_command(run, code))}", file=sys.stderr)

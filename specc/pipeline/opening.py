@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Trained:
     spec: Spec  # bound
-    network: "Network"  # with the kept weights; compiled if the spec has a loss
+    network: Network  # with the kept weights; compiled if the spec has a loss
     fitted: dict[str, Any] | None  # what data.json holds; None for a spec without `data`
-    code: "Code"
+    code: Code
     run: Run | None
 
 
@@ -50,7 +50,7 @@ def open_trained(path: Path, code: Sequence[Path] = (), overrides: Sequence[str]
     return Trained(spec, network, fitted, loaded, run)
 
 
-def _load_kept(network: "Network", run: Run) -> None:
+def _load_kept(network: Network, run: Run) -> None:
     from specc.compiler import load_weights
     from specc.training import checkpoints
     from specc.training.checkpointing import restore_weights

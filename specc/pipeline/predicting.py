@@ -77,7 +77,7 @@ def predictions(trained: Trained, query: Query) -> Iterator[Columns]:
     announce(asker.remarks.values())
 
 
-def _codec(trained: Trained, query: Query) -> "Codec":
+def _codec(trained: Trained, query: Query) -> Codec:
     from specc.compiler import layer_network, part_network
     from specc.data import Codec
 
@@ -93,7 +93,7 @@ def _codec(trained: Trained, query: Query) -> "Codec":
     return codec
 
 
-def _columns(codec: "Codec", outputs: Columns, questions: "Questions", top: int) -> Columns:
+def _columns(codec: Codec, outputs: Columns, questions: Questions, top: int) -> Columns:
     columns = {name: _as_text(np.asarray(values)) for name, values in codec.decode(outputs, top).items()}
     if (answered := questions.answered) is not None:
         for name, values in columns.items():

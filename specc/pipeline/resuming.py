@@ -70,7 +70,7 @@ def check_settings(run: Run, spec: Spec) -> None:
     refuse("changed-spec", refused, Position(str(run.spec)), advice)
 
 
-def check_place(run: Run, spec: Spec, saved: "Checkpoint | None") -> None:
+def check_place(run: Run, spec: Spec, saved: Checkpoint | None) -> None:
     position = Position(str(run.folder))
     if saved is None:
         if run.record().status == "finished":

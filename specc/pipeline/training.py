@@ -36,7 +36,7 @@ def train(
     *,
     resume: bool = False,
     quiet: bool = False,
-) -> "Result":
+) -> Result:
     """Train, evaluate and export the spec at `path`; with `resume`, carry on the run at `path`.
 
     `overrides` are written as for `--set`, and `code` lists the files of `--code`. A fault in the spec, the
@@ -48,7 +48,7 @@ def train(
     return carry_out(Request(Path(path), tuple(overrides), tuple(map(Path, code)), folder, resume, quiet))
 
 
-def carry_out(request: Request, pruner: "Pruner | None" = None) -> "Result":
+def carry_out(request: Request, pruner: Pruner | None = None) -> Result:
     with catching_signals() as interruptions, explaining(request.code):
         resumed = open_run(request.path) if request.resume else None
         spec = load(request.path, request.overrides)

@@ -53,7 +53,7 @@ class Validation:
         return list(without_silenced(found))
 
     @cached_property
-    def _trials(self) -> "TrialBuilds":
+    def _trials(self) -> TrialBuilds:
         from specc.pipeline.trial_builds import TrialBuilds
 
         return TrialBuilds(self.code_files, self.read_data)

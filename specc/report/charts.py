@@ -112,7 +112,7 @@ def _thinned(points: np.ndarray, trace: Trace) -> np.ndarray:
         return points
     kept = {0, len(points) - 1}
     for stretch in np.array_split(np.arange(len(points)), _MOST_LINE_POINTS // 2):
-        kept |= {stretch[points[stretch, 1].argmin()], stretch[points[stretch, 1].argmax()]}
+        kept.update(stretch[[points[stretch, 1].argmin(), points[stretch, 1].argmax()]].tolist())
     return points[sorted(kept)]
 
 

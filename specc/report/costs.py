@@ -18,7 +18,7 @@ class Cost:
     flops: int | None = 0
     activations: int | None = 0  # bytes
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         return Cost(total([self.flops, other.flops]), total([self.activations, other.activations]))
 
 

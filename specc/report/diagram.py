@@ -44,7 +44,7 @@ class Group:
     title: str = ""
     is_shared: bool = False
     boxes: list[Box] = field(default_factory=list)
-    groups: list["Group"] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
 
     def all_boxes(self) -> Iterator[Box]:
         yield from self.boxes

@@ -78,7 +78,7 @@ class Summary:
         return total(layer.flops for layer in self.layers)
 
 
-def summarize(spec: Spec, network: "Network") -> Summary:
+def summarize(spec: Spec, network: Network) -> Summary:
     """Reads only shapes, so the network needs no allocated weights."""
     meter, model = Meter(), network.model
     layers = tuple(_layers(network, meter, network.shared))
@@ -102,7 +102,7 @@ def summarize(spec: Spec, network: "Network") -> Summary:
     )
 
 
-def _layers(network: "Network", meter: Meter, shared: Mapping[str, Any]) -> Iterator[Layer]:
+def _layers(network: Network, meter: Meter, shared: Mapping[str, Any]) -> Iterator[Layer]:
     outputs = {id(tensor) for tensor in network.outputs.values()}
     counted: set[int] = set()
     for step in network.steps:
@@ -127,7 +127,7 @@ def _layers(network: "Network", meter: Meter, shared: Mapping[str, Any]) -> Iter
         )
 
 
-def _weights(step: "Step", which: str) -> Iterable[Any]:
+def _weights(step: Step, which: str) -> Iterable[Any]:
     return {id(weight): weight for layer in step.layers for weight in getattr(layer, which)}.values()
 
 

@@ -23,4 +23,4 @@ def scores_in_line(scores: Mapping[str, Any]) -> str:
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

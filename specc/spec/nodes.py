@@ -26,7 +26,7 @@ class Node:
     folder: Path  # what a path here is relative to
     key: Position | None = None  # in a mapping, where its key is
     lines: tuple[tuple[int, Position], ...] = ()  # where the lines of a quoted or folded text start
-    origin: "Node | None" = None  # the param that this value came from
+    origin: Node | None = None  # the param that this value came from
     size: int = field(init=False, default=1)
     depth: int = field(init=False, default=1)
 
@@ -38,15 +38,15 @@ class Node:
             check_extent(self.size, self.depth, self.position)
 
     @property
-    def children(self) -> list["Node"]:
+    def children(self) -> list[Node]:
         return [*self.entries.values()] or self.items
 
     @property
-    def entries(self) -> dict[str, "Node"]:
+    def entries(self) -> dict[str, Node]:
         return self.value if isinstance(self.value, dict) else {}
 
     @property
-    def items(self) -> list["Node"]:
+    def items(self) -> list[Node]:
         return self.value if isinstance(self.value, list) else []
 
     @property
@@ -62,7 +62,7 @@ class Node:
     def key_place(self) -> Position:
         return self.key or self.position
 
-    def get(self, key: str) -> "Node | None":
+    def get(self, key: str) -> Node | None:
         """The entry, unless it is missing, null or pending."""
         node = self.entries.get(key)
         return node if node and node.known else None
@@ -71,7 +71,7 @@ class Node:
         node = self.get(key)
         return node.plain() if node else default
 
-    def listed(self) -> list["Node"]:
+    def listed(self) -> list[Node]:
         """The known items of a list, or a lone value as a list of one."""
         return [node for node in (self.value if isinstance(self.value, list) else [self]) if node.known]
 
@@ -79,20 +79,20 @@ class Node:
         """The keyword arguments that give a record this mapping's positions."""
         return {"position": self.place, "positions": {key: node.place for key, node in self.entries.items()}}
 
-    def holding(self, value: Any) -> "Node":
+    def holding(self, value: Any) -> Node:
         return replace(self, value=value)
 
-    def without(self, *keys: str) -> "Node":
+    def without(self, *keys: str) -> Node:
         if not any(key in self.entries for key in keys):
             return self
         return self.holding({key: node for key, node in self.entries.items() if key not in keys})
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def plain(self, leaf: Callable[["Node"], Any] | None = None) -> Any:
+    def plain(self, leaf: Callable[[Node], Any] | None = None) -> Any:
         if isinstance(self.value, dict):
             return {key: node.plain(leaf) for key, node in self.value.items()}
         if isinstance(self.value, list):

@@ -66,7 +66,7 @@ class LayerSpec(Placed):
     sources: Sources | None = None  # `from`, or the layer before; None for a Lambda that reads neither
     trainable: bool | None = None
     call: Mapping[str, Any] = field(default_factory=dict)
-    body: "Graph | None" = None  # a block's layers, with its params filled in
+    body: Graph | None = None  # a block's layers, with its params filled in
 
     @property
     def incoming(self) -> tuple[Reference, ...]:

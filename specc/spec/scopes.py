@@ -24,7 +24,7 @@ class Scope:
         params: Mapping[str, Node],
         problems: Collector,
         facts: DataFacts | None = None,
-        parent: "Scope | None" = None,
+        parent: Scope | None = None,
         data_refused_in: str | None = None,
         given: Mapping[str, Node] | None = None,
     ) -> None:
@@ -39,7 +39,7 @@ class Scope:
         params: Mapping[str, Node] | None = None,
         given: Mapping[str, Node] | None = None,
         data_refused_in: str | None = None,
-    ) -> "Scope":
+    ) -> Scope:
         return Scope(params or {}, self.problems, self.facts, self, data_refused_in, given)
 
     def substitute(self, node: Node, in_expression: bool = False) -> Node:

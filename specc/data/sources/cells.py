@@ -84,7 +84,7 @@ class Spelling:
             plain = joined.replace(",", ".").split("\0") if self.decimal == "," else cells
             with suppress(ValueError):  # something then needs a closer look
                 if len(plain) == len(cells):
-                    return np.array(list(map(self._gaps_as_nan.get, plain, plain)), np.float64)
+                    return np.array(list(map(self._gaps_as_nan.get, plain, plain, strict=True)), np.float64)
         parsed = {}
         for cell in dict.fromkeys(cells):
             try:

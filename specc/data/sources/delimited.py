@@ -40,7 +40,7 @@ def open_text(path: Path, encoding: str | None, position: Position | None = None
         raise error(
             "encoding", f"this is not {encoding or 'UTF-8'} text", Position(shown(path)), help
         ) from None
-    except (KeyError, IndexError):
+    except KeyError, IndexError:
         raise
     except LookupError:
         help = "use a name that Python knows, such as `utf-8`, `cp1252` or `utf-16`"

@@ -58,7 +58,7 @@ def read_code(kind: Kind, needs: Needs, code: Code, seed: int) -> Source:
     keras.utils.set_random_seed(seed)
     try:
         stores = _gather(_batches(function(**kind.arguments)), needs, kind.name)
-    except (SpeccError, OSError):
+    except SpeccError, OSError:
         raise
     except Exception as failure:
         message = f"{kind.name} gave no data: {type(failure).__name__}: {failure}"

@@ -102,7 +102,7 @@ def converting(what: str) -> Iterator[None]:
     try:
         with _silence():
             yield
-    except (SpeccError, OSError):
+    except SpeccError, OSError:
         raise
     except Exception as failure:
         said = re.sub(r"\x1b\[\d+m", "", str(failure))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Endpoint = tuple[Callable[[dict[str, Any]], dict[str, Any]], Mapping[str, tf.TensorSpec]]
 
 
-def write_saved_model(network: Network, codec: "Codec", path: Path) -> None:
+def write_saved_model(network: Network, codec: Codec, path: Path) -> None:
     fields, with_bytes = codec.signature(), codec.signature(image_bytes=True)
     names = plain_names(fields)
 

@@ -43,7 +43,7 @@ def spec_settings(graph: Graph, draft: Draft, training: Any) -> tuple[dict[str, 
     settings = {
         "blocks": {name: _definition(block) for name, block in blocks.items()},
         "shared": {name: _definition(part) for name, part in parts.items()},
-        "model": {"inputs": dict(map(_input, model.inputs, inputs)), **written_layers(model)},
+        "model": {"inputs": dict(map(_input, model.inputs, inputs, strict=True)), **written_layers(model)},
     }
     if any(getattr(layer, "arguments", {}).get("stateful") for layer in walk(graph)) and inputs[0].shape:
         settings["train"] = {"batch_size": inputs[0].shape[0], "shuffle": False}
@@ -76,6 +76,6 @@ def _output_keys(graph: Graph) -> list[str]:
 def _objectives(training: Any, outputs: Mapping[str, str]) -> tuple[dict[str, Any], list[Diagnostic]]:
     try:
         return training_settings(training, outputs), []
-    except (KeyError, TypeError, AttributeError, ValueError):
+    except KeyError, TypeError, AttributeError, ValueError:
         message = "the file's loss and optimizer are not in a form that Keras writes, and are left out"
         return {}, [Diagnostic("model-left-out", message, None, "add `loss` and `optimizer`", "warning")]

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Ranking:
     monitor: str
-    standings: list["Standing"]  # the best first
+    standings: list[Standing]  # the best first
     best_spec: Path | None  # None if no trial finished
 
 
-def write_ranking(folder: Path, request: Request, monitor: str, standings: list["Standing"]) -> Ranking:
+def write_ranking(folder: Path, request: Request, monitor: str, standings: list[Standing]) -> Ranking:
     rows = [asdict(it) | {"folder": it.folder.name if it.folder else None} for it in standings]
     write_json(folder / "trials.json", {"monitor": monitor, "trials": rows})
     if not standings or standings[0].state != "finished":
@@ -50,7 +50,7 @@ def table(ranking: Ranking) -> str:
     return aligned(rows)
 
 
-def progress_line(standing: "Standing", monitor: str) -> str:
+def progress_line(standing: Standing, monitor: str) -> str:
     outcome = standing.error or f"{monitor} {shown(standing.score)} in {standing.epochs} epochs"
     return f"trial {standing.number} {standing.state}  {_params(standing.params)}  {outcome}"
 

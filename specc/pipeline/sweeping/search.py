@@ -80,7 +80,7 @@ class _Crew:
         self.workers = [Worker(threads) for _ in range(jobs)]
         self._busy: dict[Any, tuple[Worker, Claim]] = {}  # by the worker's line
 
-    def work(self, study: "Study", errand: Trial) -> None:
+    def work(self, study: Study, errand: Trial) -> None:
         for worker in list(self.workers):
             self._assign(worker, study, errand)
         while self._busy:
@@ -102,7 +102,7 @@ class _Crew:
         for _, claim in self._busy.values():
             claim.lock.close()
 
-    def _assign(self, worker: Worker, study: "Study", errand: Trial) -> None:
+    def _assign(self, worker: Worker, study: Study, errand: Trial) -> None:
         claim = study.claim()
         if claim is None:
             return
@@ -136,12 +136,12 @@ def _check_folder(folder: Path) -> None:
 def _open_study(
     sweep: Sweep,
     folder: Path,
-    address: "Address | None",
+    address: Address | None,
     spec: Spec,
     space: Space,
     findings: Findings,
     held: ExitStack,
-) -> "Study":
+) -> Study:
     """Trials can be ranked together only if all that is not searched is the same for them all."""
     from specc.pipeline.sweeping import storage
     from specc.pipeline.sweeping.study import Study
@@ -169,7 +169,7 @@ def _open_study(
     return study
 
 
-def _command(sweep: Sweep, folder: Path, address: "Address | None") -> str:
+def _command(sweep: Sweep, folder: Path, address: Address | None) -> str:
     request = sweep.request
     words = ["specc", "sweep", os.path.abspath(request.path), "--out", os.path.abspath(folder)]
     words += [word for override in request.overrides for word in ("--set", override)]

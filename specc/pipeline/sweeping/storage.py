@@ -41,7 +41,7 @@ def shared(text: str) -> Address:
     advice = f"write it as {_EXAMPLE}, with the password in PGPASSWORD or ~/.pgpass"
     try:
         url = sqlalchemy.make_url(text)
-    except (sqlalchemy.exc.ArgumentError, ValueError):
+    except sqlalchemy.exc.ArgumentError, ValueError:
         raise error("storage", "--storage is not a URL", None, advice) from None
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise error("storage", "--storage takes a PostgreSQL URL", None, advice)
@@ -73,6 +73,6 @@ def _connect(address: Address) -> RDBStorage:
     for _ in range(_ATTEMPTS - 1):
         try:
             return RDBStorage(url, options)
-        except (sqlalchemy.exc.IntegrityError, sqlalchemy.exc.ProgrammingError):
+        except sqlalchemy.exc.IntegrityError, sqlalchemy.exc.ProgrammingError:
             time.sleep(0.5)  # another machine is making the same tables
     return RDBStorage(url, options)

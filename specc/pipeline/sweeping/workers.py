@@ -90,7 +90,7 @@ class Worker:
     def receive(self) -> Findings | Report | Verdict:
         try:
             message = self.line.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             self._process.join()
             return Verdict(
                 error=f"its process died (exit status {self._process.exitcode}); was memory short?"
@@ -172,7 +172,7 @@ def _try(trial: Trial, line: Connection) -> Verdict:
         try:
             line.send(Report(epoch, value))
             return bool(line.recv())
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             return False  # the sweep has ended, and its signal is about to save this run
 
     try:
