@@ -7,7 +7,7 @@ from pathlib import Path
 
 PROJECT = Path(__file__).parent.parent.parent
 PACKAGES = {
-    "jax": ["jax==0.12.2", "keras==3.16.0"],
+    "jax": ["jax==0.12.2", "keras==3.16.0", "scipy"],
     "torch": ["torch==2.16.0", "numpy"],
     "ludwig": ["ludwig==0.17.10"],
 }
