@@ -10,6 +10,7 @@ from specc.compiler.network import Network
 from specc.training.distribution import Cluster, cluster_of
 from specc.training.graphs import trace
 from specc.training.overriding import Override, do_nothing, overriding
+from specc.training.recurrence import recurrent_shortcuts
 from specc.training.replicas import run_on_replicas
 from specc.training.scores import Scores, loss_repairs
 from specc.training.shortcuts import layer_shortcuts
@@ -67,6 +68,7 @@ class Step:
             yield from layer_shortcuts(model)
         if self.task == "train":
             yield from fused_updates(model.optimizer)
+            yield from recurrent_shortcuts(model)
 
 
 def step_of(network: Network, task: Task, feed: Feed) -> Step:
