@@ -157,7 +157,11 @@ def _try_on_images(layer: keras.Layer, given: Any) -> None:
     """These layers declare their output without looking at their input, and take a batch for one image."""
     if len(given.shape) != 4:
         raise ValueError("it takes images with a height, a width and channels")
-    compute_output_spec(partial(layer.call, training=True), given)
+    # AugMix and RandAugment hold an Equalization, which takes any image and up to 40 seconds to trace.
+    inner = layer._flatten_layers(include_self=False)
+    others = [it for it in inner if not isinstance(it, keras.layers.Equalization)]
+    for part in others if len(others) < len(inner) else [layer]:
+        compute_output_spec(partial(part.call, training=True), given)
 
 
 def _require_config(layer: keras.Layer, kind: Kind) -> None:
