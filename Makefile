@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/specc train specs/penguins.yaml
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -25,7 +25,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=[], metavar="WORKLOAD", help="as `lstm` or `lstm:small`")
     parser.add_argument("--quick", action="store_true", help="two workloads and a tenth of the CSV rows")
     parser.add_argument("--no-peers", action="store_true", help="only plain Keras, so nothing is installed")
-    parser.add_argument("--limit", type=int, default=10, metavar="SECONDS", help="for a peer on one workload")
+    parser.add_argument("--limit", type=int, default=20, metavar="SECONDS", help="for a peer on one workload")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
