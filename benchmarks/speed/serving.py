@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 EPOCHS_AT_LEAST = 3
-STEADY_SECONDS = 0.7  # a job is cut short once it has run this long after its first epoch
+STEADY_SECONDS = 1.5  # a job is cut short once it has run this long after its first epoch
 
 
 class Stopwatch:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import platform
 import sys
 import warnings
 from importlib import import_module
@@ -39,6 +40,9 @@ def _use_wide_vectors() -> None:
 
 
 if "keras" not in sys.modules:
+    if platform.machine() in ("x86_64", "AMD64"):
+        # TensorFlow leaves oneDNN off on CPUs without VNNI, where it still halves a convolution's time.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     _import_quietly()
 _use_wide_vectors()
 for _name in ("tensorflow", "absl"):

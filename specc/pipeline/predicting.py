@@ -105,7 +105,7 @@ def _columns(codec: Codec, outputs: Columns, questions: Questions, top: int) -> 
 
 def _as_text(values: np.ndarray) -> np.ndarray:
     """TensorFlow's strings are bytes."""
-    return np.frompyfunc(bytes.decode, 1, 1)(values) if values.dtype == object else values
+    return np.asarray(np.frompyfunc(bytes.decode, 1, 1)(values)) if values.dtype == object else values
 
 
 def _check_target(target: Path, source: Path, data: Sequence[str]) -> None:
