@@ -16,6 +16,8 @@ from specc.training.overriding import Override
 
 type Tensors = list[tf.Tensor]
 
+_NARROWEST_INPUT = 64  # on fewer features, storing each step's terms costs more than is saved
+
 # A cell gives its next states, of which the first is its output. It reads `given`, which is `x @ W`, and
 # `carried`, which is `h @ U`: a GRU as two terms, and the others as their sum.
 
@@ -42,11 +44,11 @@ def recurrent_shortcuts(model: keras.Model) -> Iterator[Override]:
     if tf.config.list_logical_devices("GPU"):  # where cuDNN does the same
         return
     for layer in model._flatten_layers():
-        if type(layer) in (layers.LSTM, layers.GRU, layers.SimpleRNN) and _is_plain(layer):
+        if type(layer) in (layers.LSTM, layers.GRU, layers.SimpleRNN) and _suits(layer):
             yield layer, "inner_loop", partial(_inner_loop, layer)
 
 
-def _is_plain(layer: layers.RNN) -> bool:
+def _suits(layer: layers.RNN) -> bool:
     cell = layer.cell
     activations = cell.activation, getattr(cell, "recurrent_activation", cell.activation)
     return (
@@ -56,6 +58,8 @@ def _is_plain(layer: layers.RNN) -> bool:
         and getattr(cell, "implementation", 2) == 2
         and layer.compute_dtype == "float32"
         and not (layer.unroll or cell.recurrent_dropout)
+        and cell.built
+        and cell.kernel.shape[0] >= _NARROWEST_INPUT
     )
 
 

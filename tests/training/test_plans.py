@@ -40,9 +40,9 @@ WORDS = """
 model:
   inputs: {words: {shape: [null], dtype: int32}}
   layers:
-    - Embedding: {input_dim: 9, output_dim: 4, mask_zero: true}
-    - LSTM: {units: 4, return_sequences: true}
+    - Embedding: {input_dim: 9, output_dim: 64, mask_zero: true}
     - Bidirectional: {layer: {GRU: {units: 2, return_sequences: true}}}
+    - LSTM: {units: 4, return_sequences: true}
     - Dense: {units: 3, activation: softmax}
 loss: sparse_categorical_crossentropy
 optimizer: {Adam: {learning_rate: 0.01}}

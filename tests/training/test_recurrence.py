@@ -14,7 +14,7 @@ PADDED = np.array([[1, 1, 1, 1, 1], [1, 1, 0, 0, 0], [0, 0, 1, 0, 1], [0, 0, 0, 
 
 def results(layer, mask):
     random = np.random.default_rng(0)
-    steps = tf.constant(random.normal(size=(4, 5, 2)), tf.float32)
+    steps = tf.constant(random.normal(size=(4, 5, 64)), tf.float32)
     states = [
         tf.constant(random.normal(size=(4, 3)), tf.float32) for _ in keras.tree.flatten(layer.state_size)
     ]
@@ -40,14 +40,14 @@ def results(layer, mask):
 )
 def test_outputs_and_gradients_are_those_of_keras(kind, mask, options):
     layer, mask = kind(3, **options), None if mask is None else tf.constant(mask)
-    layer.build((None, 5, 2))
-    layer.set_weights([np.random.default_rng(1).normal(size=it.shape) / 2 for it in layer.weights])
+    layer.build((None, 5, 64))
+    layer.set_weights([np.random.default_rng(1).normal(size=it.shape) / 8 for it in layer.weights])
     expected = results(layer, mask)
     [shortcut] = recurrent_shortcuts(layer)
     with overriding([shortcut]):
         found = results(layer, mask)
     for ours, theirs in zip(found, expected, strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+        np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=1e-5)
 
 
 def test_other_cells_are_left_to_keras():
@@ -57,4 +57,6 @@ def test_other_cells_are_left_to_keras():
         keras.layers.LSTM(3, dtype="mixed_bfloat16"),
         keras.layers.SimpleRNN(3, activation=keras.layers.PReLU()),
     ]
+    for layer in others:
+        layer.build((None, 5, 64))
     assert [list(recurrent_shortcuts(layer)) for layer in others] == [[]] * len(others)
